@@ -1,0 +1,1 @@
+"""The Graph type, and the ways to get one."""

@@ -1,0 +1,65 @@
+"""Feature matrices: how they are stored and scaled, and what stands in when there are none."""
+
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from gclviz.errors import GclvizError
+
+Matrix: TypeAlias = np.ndarray | sp.csr_array
+
+SPARSE_DENSITY = 0.06  # above this, a dense product is the faster one
+SPECTRAL_WIDTH = 64
+_DENSE_EIGEN_NODES = 600
+
+
+def compact(features: Matrix) -> Matrix:
+    """Finite float32 features, sparse when few are non-zero, whichever way they came."""
+    if features.ndim != 2 or features.shape[1] == 0:
+        raise GclvizError(f"Features need a row per node, but their shape is {features.shape}.")
+    with np.errstate(over="ignore"):
+        features = features.astype(np.float32, copy=False)
+    values = features if isinstance(features, np.ndarray) else features.tocsr().data
+    if not np.isfinite(values).all():
+        raise GclvizError("The features hold NaN or infinite values. Fill or remove them first.")
+    if np.count_nonzero(values) > SPARSE_DENSITY * features.shape[0] * features.shape[1]:
+        return np.ascontiguousarray(dense(features))
+    sparse = sp.csr_array(features, copy=True)
+    sparse.sum_duplicates()
+    sparse.eliminate_zeros()
+    return sparse
+
+
+def dense(features: Matrix) -> np.ndarray:
+    return features if isinstance(features, np.ndarray) else features.toarray()
+
+
+def unit_rows(features: Matrix) -> Matrix:
+    """Rows scaled to length 1. An empty row stays empty."""
+    lengths = np.sqrt((features * features).sum(axis=1))
+    return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ features
+
+
+def normalised(adjacency: sp.csr_array) -> sp.csr_array:
+    """D^-1/2 A D^-1/2."""
+    degrees = adjacency.sum(axis=1)
+    scale = sp.diags_array(1 / np.sqrt(np.where(degrees > 0, degrees, 1)))
+    return (scale @ adjacency @ scale).tocsr()
+
+
+def spectral_features(adjacency: sp.csr_array) -> np.ndarray:
+    """The leading eigenvectors of the normalised adjacency, rows scaled to length 1."""
+    from scipy.sparse.linalg import eigsh
+
+    nodes = adjacency.shape[0]
+    matrix = normalised(adjacency.astype(np.float64))
+    # With all N eigenvectors the rows are orthogonal, and say nothing about who is near whom.
+    width = min(SPECTRAL_WIDTH, max(2, nodes // 4))
+    if nodes <= _DENSE_EIGEN_NODES:
+        vectors = np.linalg.eigh(matrix.toarray())[1][:, -width:]
+    else:
+        vectors = eigsh(matrix, width, which="LA", tol=1e-4, rng=0)[1]
+    # Rounding noise in a node that no eigenvector reaches must not be scaled up into a feature.
+    vectors = np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-8, vectors, 0)
+    return unit_rows(vectors[:, ::-1]).astype(np.float32)

@@ -1,0 +1,170 @@
+"""An undirected graph with whatever features, labels and split came with it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse as sp
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.features import Matrix, compact, spectral_features
+
+UNLABELLED = -1
+TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
+
+_ARRAYS = ("edges", "weights", "labels", "roles")
+_TEXTS = ("name", "title", "num_nodes", "node_names", "class_names", "task", "notes", "credit")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graph:
+    """Nodes are 0 to N − 1. Build `edges` and `weights` with `undirected_pairs`."""
+
+    title: str
+    num_nodes: int
+    edges: np.ndarray  # (E, 2) int64, source < target, sorted, no repeats
+    weights: np.ndarray | None = None  # (E,) float32, positive
+    features: Matrix | None = None  # (N, F) float32
+    labels: np.ndarray | None = None  # (N,) int64: an index into class_names, or UNLABELLED
+    roles: np.ndarray | None = None  # (N,) int8, the graph's own split: TRAIN, VALIDATION, ...
+    node_names: tuple[str, ...] = ()  # empty: a node's name is its number
+    class_names: tuple[str, ...] = ()
+    name: str = ""  # what `gclviz.load` takes to get this graph again; empty for a user's own
+    task: Literal["classification", "anomaly"] = "classification"
+    notes: tuple[str, ...] = ()  # what was done to the input to arrive here
+    credit: str = ""
+
+    def __post_init__(self) -> None:
+        if self.num_nodes == 0:
+            raise GclvizError("The graph has no nodes.")
+        if self.features is not None:
+            object.__setattr__(self, "features", compact(self.features))
+        if self.labels is not None and not (self.labels >= 0).any():
+            object.__setattr__(self, "labels", None)
+        if self.labels is not None and not self.class_names:
+            names = tuple(f"Class {label}" for label in range(self.labels.max() + 1))
+            object.__setattr__(self, "class_names", names)
+        for field in ("features", "labels", "roles"):
+            rows = getattr(self, field)
+            if rows is not None and rows.shape[0] != self.num_nodes:
+                raise GclvizError(
+                    f"The graph has {self.num_nodes:,} nodes but {rows.shape[0]:,} rows of {field}."
+                )
+
+    def __repr__(self) -> str:
+        return f"Graph({self.title!r}, {self.num_nodes:,} nodes, {self.num_edges:,} edges)"
+
+    @property
+    def num_edges(self) -> int:
+        """Undirected pairs, without repeats or self-loops."""
+        return len(self.edges)
+
+    @property
+    def num_classes(self) -> int:
+        return 0 if self.labels is None else len(self.class_names)
+
+    @cached_property
+    def x(self) -> Matrix:
+        """What a model reads: the graph's features, or spectral ones where it has none."""
+        return spectral_features(self.adjacency) if self.features is None else self.features
+
+    @cached_property
+    def edge_weights(self) -> np.ndarray:
+        return np.ones(self.num_edges, np.float32) if self.weights is None else self.weights
+
+    @cached_property
+    def adjacency(self) -> sp.csr_array:
+        upper = sp.coo_array((self.edge_weights, self.edges.T), shape=(self.num_nodes,) * 2)
+        return (upper + upper.T).tocsr()
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=self.num_nodes)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """Every node's name, as text."""
+        return np.array(self.node_names or [str(i) for i in range(self.num_nodes)], dtype=object)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """What tables call the nodes: their own names, or their numbers where they have none."""
+        return self.names if self.node_names else np.arange(self.num_nodes)
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    def neighbours(self, node: int) -> np.ndarray:
+        return self.adjacency.indices[self.adjacency.indptr[node] : self.adjacency.indptr[node + 1]]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the whole content."""
+        description, arrays = self.to_arrays()
+        digest = hashlib.sha256(json.dumps(description).encode())
+        for key, array in arrays.items():
+            digest.update(f"{key}{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:24]
+
+    def to_arrays(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The graph as JSON values and plain arrays, for storing without pickle."""
+        arrays = {key: getattr(self, key) for key in _ARRAYS if getattr(self, key) is not None}
+        if isinstance(self.features, np.ndarray):
+            arrays["features"] = self.features
+        elif self.features is not None:
+            arrays["feature_values"] = self.features.data
+            arrays["feature_columns"] = self.features.indices.astype(np.int32, copy=False)
+            arrays["feature_offsets"] = self.features.indptr.astype(np.int64, copy=False)
+            arrays["feature_shape"] = np.array(self.features.shape, np.int64)
+        return {key: getattr(self, key) for key in _TEXTS}, arrays
+
+    @classmethod
+    def from_arrays(
+        cls, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    ) -> "Graph":
+        fields: dict[str, Any] = {key: arrays.get(key) for key in (*_ARRAYS, "features")}
+        if "feature_values" in arrays:
+            parts = tuple(arrays[f"feature_{part}"] for part in ("values", "columns", "offsets"))
+            fields["features"] = sp.csr_array(parts, shape=tuple(arrays["feature_shape"]))
+            fields["features"].check_format()
+        for key in _TEXTS:
+            value = description[key]
+            fields[key] = tuple(value) if isinstance(value, list) else value
+        return cls(**fields)
+
+
+def undirected_pairs(
+    source: np.ndarray,
+    target: np.ndarray,
+    num_nodes: int,
+    weights: np.ndarray | None = None,
+    merge: np.ufunc = np.maximum,
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """`Graph.edges` and `Graph.weights` from any listing of edges.
+
+    Self-loops go, and `merge` combines the weights of a pair that is listed more than once.
+    """
+    low = np.minimum(source, target).astype(np.int64)
+    high = np.maximum(source, target).astype(np.int64)
+    if len(low) and (low.min() < 0 or high.max() >= num_nodes):
+        stray = low.min() if low.min() < 0 else high.max()
+        raise GclvizError(f"An edge names node {stray}, but the nodes are 0 to {num_nodes - 1}.")
+    kept = np.flatnonzero(low != high)
+    keys = low[kept] * num_nodes + high[kept]
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    edges = np.stack(np.divmod(keys[order[starts]], num_nodes), axis=1)
+    if weights is None or not len(edges):
+        return edges, None
+    with np.errstate(over="ignore"):
+        listed = np.asarray(weights, np.float32)[kept[order]]
+    if not (np.isfinite(listed) & (listed > 0)).all():
+        raise GclvizError("Edge weights must be positive, finite numbers.")
+    merged = merge.reduceat(listed, starts)
+    return edges, None if (merged == 1).all() else merged

@@ -1,0 +1,1 @@
+"""Small tensor tools: devices, sparse products, neighbours and k-means."""
