@@ -1,1 +1,36 @@
-"""gclviz"""
+"""Train graph contrastive models and see what they do. docs/python.md describes these names."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from gclviz.errors import GclvizError
+
+if TYPE_CHECKING:
+    from gclviz.analysis.conflict import conflict_weights
+    from gclviz.graphs.graph import Graph
+    from gclviz.graphs.loading import load
+    from gclviz.runs.api import from_embeddings, train
+    from gclviz.runs.run import Run
+
+__version__ = "0.1.0"
+__all__ = ["GclvizError", "Graph", "Run", "conflict_weights", "from_embeddings", "load", "train"]
+
+# Imported on first use, so that `gclviz --help` does not wait for torch.
+_HOMES = {
+    "conflict_weights": "analysis.conflict",
+    "Graph": "graphs.graph",
+    "load": "graphs.loading",
+    "from_embeddings": "runs.api",
+    "train": "runs.api",
+    "Run": "runs.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gclviz' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"gclviz.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -63,3 +63,16 @@ def spectral_features(adjacency: sp.csr_array) -> np.ndarray:
     # Rounding noise in a node that no eigenvector reaches must not be scaled up into a feature.
     vectors = np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-8, vectors, 0)
     return unit_rows(vectors[:, ::-1]).astype(np.float32)
+
+
+def scaled(features: Matrix, scaling: str) -> Matrix:
+    """The features under one of the `feature_scaling` setting's choices."""
+    if scaling == "standard":
+        values = dense(features)
+        spread = values.std(axis=0)
+        return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    if scaling == "tfidf":
+        holders = (features != 0).sum(axis=0)
+        rarity = np.log((1 + features.shape[0]) / (1 + holders)) + 1
+        features = features @ sp.diags_array(rarity.astype(np.float32))
+    return features if scaling == "none" else unit_rows(features)

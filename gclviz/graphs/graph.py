@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -98,6 +98,11 @@ class Graph:
     @cached_property
     def index_of(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def unlabelled(self) -> "Graph":
+        """All that a method may see, with spectral features in place where there are none."""
+        return replace(self, features=self.x, labels=None, roles=None, class_names=())
 
     def neighbours(self, node: int) -> np.ndarray:
         return self.adjacency.indices[self.adjacency.indptr[node] : self.adjacency.indptr[node + 1]]

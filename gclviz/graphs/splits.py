@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gclviz.errors import GclvizError
 from gclviz.graphs.graph import TEST, TRAIN, UNUSED, VALIDATION, Graph
 
 
@@ -66,3 +67,39 @@ def _stratified(
         roles[members[:train]] = TRAIN
         roles[members[train : train + validation]] = VALIDATION
     return roles
+
+
+FOLDS = 10
+
+
+def anomaly_class(graph: Graph) -> int:
+    """The label that means anomalous: the rarer of the two."""
+    assert graph.labels is not None
+    counts = np.bincount(graph.labels[graph.labels >= 0], minlength=2)
+    return int(counts[1] <= counts[0])
+
+
+def make_folds(graph: Graph, seed: int) -> list[Split]:
+    """Stratified folds of the labelled nodes: ten, or as many as the rarer class can fill.
+
+    A stratified tenth of each fold's training nodes is held out for validation.
+    """
+    from sklearn.model_selection import StratifiedKFold
+
+    assert graph.labels is not None
+    labelled = np.flatnonzero(graph.labels >= 0)
+    rarest = int(np.bincount(graph.labels[labelled], minlength=2).min())
+    if rarest < 3:
+        raise GclvizError(
+            "Anomaly detection needs at least 3 labelled nodes of each class, to train, validate "
+            f"and test on. The rarer class has {rarest}."
+        )
+    splitter = StratifiedKFold(min(FOLDS, rarest), shuffle=True, random_state=seed)
+    folds = []
+    for number, (_, held_out) in enumerate(splitter.split(labelled, graph.labels[labelled]), 1):
+        known = graph.labels.copy()
+        known[labelled[held_out]] = -1
+        roles = _stratified(known, seed + number, lambda n: (n - _tenths(n)[1], _tenths(n)[1]))
+        train, validation = np.flatnonzero(roles == TRAIN), np.flatnonzero(roles == VALIDATION)
+        folds.append(Split(f"Fold {number}", train, validation, labelled[held_out]))
+    return folds

@@ -1,0 +1,149 @@
+"""Conflict as tables: a row per node, and a row per anchor and neighbour."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from gclviz.contrast.alpha import alphas
+from gclviz.contrast.conflict import GradientWeights, gradient_weights, node_conflict
+from gclviz.contrast.push import HUB_SAMPLE
+from gclviz.contrast.softmax import Softmax
+from gclviz.contrast.sums import Summation
+from gclviz.errors import GclvizError
+from gclviz.graphs.graph import undirected_pairs
+from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.dense import unit
+from gclviz.ops.device import to_numpy
+from gclviz.ops.sampling import permutation, seeded
+
+COLUMNS = ("inter", "intra", "positive", "total", "share", "lift")
+EXACT_NODES, SAMPLED_NEGATIVES = 25_000, 2048
+EXACT_TWO_HOP_PAIRS = 200_000_000
+
+
+def summation_for(nodes: int, device: torch.device, exact_nodes: int = EXACT_NODES) -> Summation:
+    """Exact up to `exact_nodes`. Above, always the same sample, so that a map holds still."""
+    if nodes <= max(exact_nodes, SAMPLED_NEGATIVES):
+        return Summation()
+    return Summation(sample=permutation(nodes, seeded(0, device))[:SAMPLED_NEGATIVES])
+
+
+@dataclass(frozen=True, eq=False)
+class Conflict:
+    """For u anchors. Nodes are numbered from 0."""
+
+    nodes: pd.DataFrame  # inter, intra, positive, total, share, lift
+    estimated: bool  # whether a sum was sampled
+    weights: GradientWeights
+    denominators: np.ndarray  # Z_i
+    positive_chance: np.ndarray  # P(u_i, v_i)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """push and pull for each anchor with each of its neighbours in view 2, and with itself."""
+        pattern = self.weights.other_graph.pattern
+        columns = {"anchor": pattern.row, "node": pattern.col}
+        columns |= {"push": self.weights.push, "pull": self.weights.pull}
+        return pd.DataFrame({name: values.cpu().numpy() for name, values in columns.items()})
+
+    def around(self, node: int) -> pd.DataFrame:
+        """One anchor's rows of `pairs`, with S and the opposed part min(push, |pull|)."""
+        graph = self.weights.other_graph
+        rows = slice(*graph.pattern.offsets[node : node + 2].tolist())
+        push, pull = to_numpy(self.weights.push[rows]), to_numpy(self.weights.pull[rows])
+        return pd.DataFrame(
+            {
+                "node": to_numpy(graph.pattern.col[rows]),
+                "push": push,
+                "pull": pull,
+                "opposed": np.minimum(push, -pull),
+                "gcn": to_numpy(graph.gcn[rows]),
+            }
+        )
+
+    @cached_property
+    def edge_alphas(self) -> tuple[np.ndarray, np.ndarray]:
+        """GW-NCE's α on view 2's edges (inter-view) and view 1's (intra-view), both ways averaged."""
+        graphs = self.weights.other_graph, self.weights.own_graph
+        inter, intra = (
+            to_numpy(alpha[graph.forward] + alpha[graph.backward]) / 2
+            for alpha, graph in zip(alphas(self.weights), graphs, strict=True)
+        )
+        return inter, intra
+
+
+@torch.no_grad()
+def measure_conflict(
+    u: Tensor,
+    v: Tensor,
+    graphs: tuple[Adjacency, Adjacency],
+    tau: float,
+    exact_nodes: int = EXACT_NODES,
+) -> Conflict:
+    how = summation_for(len(u), u.device, exact_nodes)
+    sizes = graphs[1].pattern.offsets.diff()
+    sample_hubs = bool(sizes.max() > HUB_SAMPLE) and (
+        how.estimated or bool(sizes.square().sum() > max(EXACT_TWO_HOP_PAIRS, exact_nodes**2 / 4))
+    )
+    softmax = Softmax(u, v, tau, graphs, how)
+    weights = gradient_weights(softmax, sampler=seeded(0, u.device) if sample_hubs else None)
+    columns = {name: values.cpu().numpy() for name, values in node_conflict(weights).items()}
+    total = softmax.totals[0]
+    return Conflict(
+        pd.DataFrame(columns, dtype=float),
+        how.estimated or sample_hubs,
+        weights,
+        total.cpu().numpy(),
+        to_numpy(softmax.positive_logit.exp() / total),
+    )
+
+
+def conflict_weights(
+    u: Any,
+    v: Any,
+    edge_index_1: Any,
+    edge_index_2: Any,
+    tau: float,
+    edge_weight_1: Any = None,
+    edge_weight_2: Any = None,
+    *,
+    normalize: bool = True,
+) -> Conflict:
+    """ReGCL's gradient weights (Eq. 7-11) for two views' (N, D) embeddings, summed exactly.
+
+    Each `edge_index` is (2, E), and may list an undirected edge once or in both directions.
+    Float64 input is computed in float64. `normalize=False` uses raw dot products.
+    The result has the tables `.nodes` and `.pairs`.
+    """
+    u, v = (torch.as_tensor(x if torch.is_tensor(x) else np.array(x)).detach() for x in (u, v))
+    if u.ndim != 2 or u.shape != v.shape or not u.numel():
+        raise GclvizError(f"u and v must both be (N, D), not {tuple(u.shape)}, {tuple(v.shape)}.")
+    if not (u.isfinite().all() and v.isfinite().all()):
+        raise GclvizError("u and v must hold no NaN or infinite values.")
+    dtype = torch.promote_types(torch.promote_types(u.dtype, v.dtype), torch.float32)
+    u, v = (unit(x.to(dtype)) if normalize else x.to(dtype) for x in (u, v))
+    graphs = _listed(edge_index_1, edge_weight_1, u), _listed(edge_index_2, edge_weight_2, u)
+    conflict = measure_conflict(u, v, graphs, tau, exact_nodes=2**31)
+    if not np.isfinite(conflict.denominators).all():
+        raise GclvizError("exp(u · v / tau) overflowed. Normalise the embeddings, or raise tau.")
+    return conflict
+
+
+def _listed(edge_index: Any, weight: Any, like: Tensor) -> Adjacency:
+    ends = torch.as_tensor(edge_index).cpu().numpy()
+    ends = ends if ends.size else ends.reshape(2, 0)
+    if ends.ndim != 2 or len(ends) != 2:
+        raise GclvizError(f"An edge_index must have the shape (2, E), not {ends.shape}.")
+    if weight is not None:
+        weight = torch.as_tensor(weight).detach().cpu().double().numpy()
+        if weight.shape != ends.shape[1:]:
+            raise GclvizError(f"There are {ends.shape[1]} edges but {weight.size} edge weights.")
+    edges, weight = undirected_pairs(ends[0], ends[1], len(like), weight)
+    source, target = torch.tensor(edges.T, device=like.device)
+    weight = np.ones(len(edges)) if weight is None else weight
+    return Adjacency(source, target, like.new_tensor(weight), len(like))

@@ -1,0 +1,89 @@
+"""Runs umap-learn in one child process, one fit at a time.
+
+numba compiles for ten seconds in every process, holding the interpreter's lock for most of it,
+and concurrent fits abort a process. In a child, neither can stall or kill the dashboard.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gclviz.errors import GclvizError
+
+_turn = threading.Lock()
+_child: "subprocess.Popen[bytes] | None" = None
+
+
+def embed(
+    neighbours: np.ndarray, distances: np.ndarray, start: np.ndarray, epochs: int
+) -> np.ndarray:
+    """UMAP of a k-nearest-neighbour graph, from the layout `start`."""
+    global _child
+    with _turn:
+        if _child is None or _child.poll() is not None:
+            _child = subprocess.Popen(
+                [sys.executable, "-P", __file__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        assert _child.stdin is not None and _child.stdout is not None
+        try:
+            pickle.dump((neighbours, distances, start, epochs), _child.stdin)
+            _child.stdin.flush()
+            return pickle.load(_child.stdout)  # from our own child, never from a user
+        except BaseException as error:
+            _child.kill()  # or its late answer would be taken for the next request's
+            _child = None
+            if isinstance(error, EOFError | OSError):
+                raise GclvizError("UMAP stopped unexpectedly. Its log has the cause.") from error
+            raise
+
+
+def warm_up() -> None:
+    """Have numba compile now, so that the first real map does not wait for it."""
+    ring = (np.arange(32)[:, None] + np.arange(5)) % 32
+    distances = np.tile(np.arange(5, dtype=np.float32), (32, 1))
+    embed(ring, distances, np.random.default_rng(0).random((32, 2), np.float32), epochs=11)
+
+
+def _fit(neighbours: np.ndarray, distances: np.ndarray, start: np.ndarray, epochs: int) -> Any:
+    from umap import UMAP
+
+    model = UMAP(
+        n_neighbors=neighbours.shape[1],
+        precomputed_knn=(neighbours.astype(np.int32), distances),
+        force_approximation_algorithm=True,  # or a small graph's neighbours are found again
+        init=start,
+        n_epochs=epochs,
+        min_dist=0.3,
+        random_state=0,
+    )
+    return np.nan_to_num(model.fit_transform(start))
+
+
+def _serve() -> None:
+    import signal
+
+    import psutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends when the parent's pipe closes
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    warnings.simplefilter("ignore")
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    try:
+        while True:
+            pickle.dump(_fit(*pickle.load(sys.stdin.buffer)), answers)
+            answers.flush()
+    except (EOFError, BrokenPipeError):
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,45 @@
+"""GW-NCE (ReGCL Eq. 16-17): negatives that are likely to be false count for less."""
+
+import torch
+from torch import Generator, Tensor
+
+from gclviz.contrast.conflict import GradientWeights, gradient_weights
+from gclviz.contrast.softmax import Softmax
+
+
+def z_scores(term: Tensor) -> Tensor:
+    """0 everywhere for a term that varies by no more than rounding does."""
+    if len(term) < 2:
+        return torch.zeros_like(term)
+    deviation, mean = torch.std_mean(term, correction=0)
+    varies = deviation > 16 * torch.finfo(term.dtype).eps * mean.abs()
+    return torch.where(varies, (term - mean) / deviation, 0)
+
+
+def alphas(weights: GradientWeights) -> tuple[Tensor, Tensor]:
+    """α for inter-view pairs, on the other view's pattern, and for intra-view pairs, on its own."""
+
+    def relief(term: Tensor, entries: Tensor) -> Tensor:
+        return torch.sigmoid(-z_scores(term[entries]))
+
+    own, other = weights.own_graph, weights.other_graph
+    net = -(weights.push + weights.pull)
+    inter, intra = torch.ones_like(net), torch.ones_like(weights.intra_term)
+    terms = (-weights.pull, weights.inter_term, net)
+    inter[other.links] = torch.stack([relief(term, other.links) for term in terms]).mean(0)
+    inter[other.loops] = relief(net, other.loops)
+    intra[own.links] = relief(weights.intra_term, own.links)
+    return inter, intra
+
+
+def gw_nce(softmax: Softmax, sampler: Generator | None = None) -> Tensor:
+    def weighted_total(view: int) -> Tensor:
+        inter, intra = alphas(gradient_weights(softmax, view, sampler))
+        ones = inter.new_ones(len(softmax.own))
+        return softmax.denominator(
+            view,
+            inter_weight=ones.index_copy(0, softmax.places(1 - view), inter),
+            intra_weight=ones.index_copy(0, softmax.places(view), intra),
+        )
+
+    return softmax.loss((weighted_total(0), weighted_total(1)))

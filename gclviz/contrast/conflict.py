@@ -1,0 +1,69 @@
+"""ReGCL's gradient weights (Eq. 7-11), and the per-node conflict built on them."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Generator, Tensor
+
+from gclviz.contrast.push import pushes
+from gclviz.contrast.softmax import Softmax
+from gclviz.ops.adjacency import Adjacency
+
+
+@dataclass(frozen=True, eq=False)
+class GradientWeights:
+    """For the anchors of one view. Each tensor lies on the pattern of the graph above it."""
+
+    other_graph: Adjacency
+    push: Tensor
+    pull: Tensor
+    inter_term: Tensor  # P(u_i, v_k) S²_ik
+    own_graph: Adjacency
+    intra_term: Tensor  # P(u_i, u_j) S¹_ij, 0 for j = i
+
+
+@torch.no_grad()
+def gradient_weights(
+    softmax: Softmax, view: int = 0, sampler: Generator | None = None
+) -> GradientWeights:
+    """The weights for the anchors of `view`. A `sampler` lets push estimate its sum at hubs."""
+    own, other = softmax.graphs[view], softmax.graphs[1 - view]
+    anchors, others = softmax.views[view], softmax.views[1 - view]
+    if softmax.how.dtype is not None:
+        anchors, others = anchors.to(softmax.how.dtype), others.to(softmax.how.dtype)
+    total = softmax.totals[view]
+    own_total, other_total = total[own.pattern.row], total[other.pattern.row]
+    return GradientWeights(
+        other_graph=other,
+        push=pushes(anchors, others, other, softmax.tau, sampler) / other_total,
+        pull=-softmax.miss(view)[other.pattern.row] * other.gcn,
+        inter_term=softmax.inter[view][softmax.places(1 - view)] / other_total * other.gcn,
+        own_graph=own,
+        intra_term=softmax.intra[view][softmax.places(view)] / own_total * own.gcn,
+    )
+
+
+def node_conflict(weights: GradientWeights) -> dict[str, Tensor]:
+    """inter, intra, positive, total, share and lift, as docs/methods.md defines them."""
+    own, other = weights.own_graph, weights.other_graph
+    columns = _opposed(weights.push, weights.pull, weights.intra_term, own, other)
+
+    # The same, if every node were equally similar to every other.
+    chance = 1 / (2 * own.num_nodes - 1)
+    even_push = chance * (other.pattern.row_sums(other.gcn)[other.pattern.col] - other.gcn)
+    even_intra = chance * own.gcn.index_fill(0, own.loops, 0)
+    even = _opposed(even_push, (chance - 1) * other.gcn, even_intra, own, other)["total"]
+
+    total, pulled = columns["total"], other.pattern.row_sums(-weights.pull)
+    columns["share"] = torch.where(pulled > 0, total / pulled, 0)
+    columns["lift"] = torch.where(even > 0, total / even, 1)
+    return columns
+
+
+def _opposed(
+    push: Tensor, pull: Tensor, intra_term: Tensor, own: Adjacency, other: Adjacency
+) -> dict[str, Tensor]:
+    opposed = torch.minimum(push, -pull)
+    inter = other.pattern.row_sums(opposed.index_fill(0, other.loops, 0))
+    intra, positive = own.pattern.row_sums(intra_term), opposed[other.loops]
+    return {"inter": inter, "intra": intra, "positive": positive, "total": inter + intra + positive}

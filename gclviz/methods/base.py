@@ -1,0 +1,93 @@
+"""What the training loop expects of a method."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Generator, Tensor, nn
+
+from gclviz.graphs.features import scaled
+from gclviz.graphs.graph import Graph
+from gclviz.nn.encoders import Custom, Encoder, Stack
+from gclviz.nn.inputs import Features, View, adjacency_of
+from gclviz.nn.layers import widened
+from gclviz.ops.dense import unit
+from gclviz.ops.device import pick_device, pick_dtype
+from gclviz.ops.sampling import seeded
+from gclviz.settings import Settings
+
+
+@dataclass(eq=False)
+class Context:
+    """Everything that a method may read. It holds the run's one random stream."""
+
+    graph: Graph  # without its labels: a method gets the training ones through `Method.learn_from`
+    settings: Settings
+    custom_encoder: Callable[[int], nn.Module] | None = None
+
+    def __post_init__(self) -> None:
+        self.device = pick_device(self.settings.device)
+        self.dtype = pick_dtype(self.settings.precision, self.device)
+        self.generator = seeded(self.settings.seed, self.device)
+        matrix = scaled(self.graph.x, self.settings.feature_scaling)
+        # The unaugmented graph in float32, from which every number that is shown comes.
+        self.exact = View(
+            Features.from_matrix(matrix, self.device),
+            adjacency_of(self.graph, self.device),
+            torch.arange(self.graph.num_edges, device=self.device),
+        )
+
+    @cached_property
+    def whole(self) -> View:
+        """The unaugmented graph in the format that training uses."""
+        return View(self.exact.features.to(self.dtype), self.exact.graph, self.exact.kept_edges)
+
+    def augment(self, view: View, generator: Generator) -> list[View]:
+        rates = zip(self.settings.edge_drop, self.settings.feature_mask, strict=True)
+        return [view.augmented(edges, features, generator) for edges, features in rates]
+
+    def new_encoder(self) -> Encoder:
+        if self.custom_encoder is not None:
+            return Custom(self.custom_encoder, self.exact, self.generator)
+        return Stack(self.exact.features.width, self.settings, self.generator)
+
+
+class Method(nn.Module):
+    """An encoder and a loss. Whatever changes in training must be a parameter or a buffer, so that
+    a checkpoint holds it. As it stands, this is the supervised model: an encoder alone."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context, self.settings, self.generator = context, context.settings, context.generator
+        self.encoder = self.new_encoder()
+        self.notes: list[str] = []  # what the user should know about how this run is computed
+
+    def new_encoder(self) -> Encoder:
+        return self.context.new_encoder()
+
+    def learn_from(self, nodes: np.ndarray, labels: np.ndarray) -> None:
+        """Called with the training nodes, and only on a method with the trait `labels`."""
+
+    def loss(self) -> Tensor:
+        raise NotImplementedError
+
+    def losses(self) -> Iterator[Tensor]:
+        """One epoch: the optimiser steps after each."""
+        yield self.loss()
+
+    def before_epoch(self, done: int) -> None:
+        """Called without gradient, before each epoch and once more after the last."""
+
+    def project(self, z: Tensor) -> Tensor:
+        """Unit rows in the space where the loss compares nodes."""
+        return unit(widened(z))
+
+    def embed(self, view: View) -> Tensor:
+        return self.encoder(view)
+
+    def extras(self, z: Tensor) -> dict[str, Tensor]:
+        """What else the pages can show while the method's own loss trains: `projection` (unit
+        rows), `prototypes` in that space, and each node's cluster as `assignment`."""
+        return {}

@@ -1,0 +1,43 @@
+"""GRACE: Zhu et al., "Deep Graph Contrastive Representation Learning", 2020."""
+
+from torch import Tensor
+
+from gclviz.contrast.softmax import Softmax
+from gclviz.contrast.sums import Summation
+from gclviz.methods.base import Context, Method
+from gclviz.nn.layers import Head
+from gclviz.ops.sampling import permutation
+
+EXACT_NODES, DEFAULT_NEGATIVES = 10_000, 1024
+
+
+class Grace(Method):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.head = Head(self.encoder.width, self.settings.head, self.generator)
+        nodes, negatives = context.graph.num_nodes, self.settings.negatives
+        if negatives < 0:
+            negatives = DEFAULT_NEGATIVES if nodes > EXACT_NODES else 0
+        self.negatives = negatives if negatives < nodes else 0
+        if self.negatives:
+            self.notes.append(
+                f"The loss is estimated from {negatives:,} negatives drawn at each step. "
+                "negatives=0 gives the exact loss."
+            )
+
+    def project(self, z: Tensor) -> Tensor:
+        return self.head(z)
+
+    def extras(self, z: Tensor) -> dict[str, Tensor]:
+        return {"projection": self.project(z)}
+
+    def summation(self) -> Summation:
+        if not self.negatives:
+            return Summation(self.context.dtype)
+        drawn = permutation(self.context.graph.num_nodes, self.generator)[: self.negatives]
+        return Summation(self.context.dtype, drawn)
+
+    def loss(self) -> Tensor:
+        views = self.context.augment(self.context.whole, self.generator)
+        u, v = (self.project(self.encoder(view)) for view in views)
+        return Softmax(u, v, self.settings.tau, how=self.summation()).loss()

@@ -1,0 +1,57 @@
+"""ReGCL: Ji et al., "Rethinking Message Passing in Graph Contrastive Learning", AAAI 2024."""
+
+import torch
+from torch import Tensor
+
+from gclviz.contrast.alpha import gw_nce
+from gclviz.contrast.candidates import find_candidates
+from gclviz.contrast.softmax import Softmax
+from gclviz.contrast.structure import best_candidates, edge_scores, edge_terms
+from gclviz.methods.base import Context
+from gclviz.methods.grace import Grace
+from gclviz.nn.inputs import View
+from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.sampling import survivors
+
+
+class ReGCL(Grace):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        settings = self.settings
+        hops = settings.k if settings.ggsl and settings.higher_order and settings.rewire else 1
+        self.candidates = find_candidates(context.graph, hops, context.device)
+        if self.candidates.cap:
+            self.notes.append(self.candidates.cap_note)
+
+    def loss(self) -> Tensor:
+        views = self.context.augment(self.context.whole, self.generator)
+        inputs = [self.encoder.transform(view.features) for view in views]
+        graphs = tuple(view.graph for view in views)
+        if self.settings.ggsl:
+            graphs = self.learn_structure(views, inputs)
+        if self.settings.gw_nce:
+            sampler = self.generator if self.negatives else None
+            return gw_nce(self.contrast(inputs, graphs, near=graphs), sampler)
+        return self.contrast(inputs, graphs).loss()
+
+    def contrast(
+        self, inputs: list[Tensor], graphs: tuple[Adjacency, ...], near: tuple[Adjacency, ...] = ()
+    ) -> Softmax:
+        u, v = map(self.project, map(self.encoder.propagate, inputs, graphs))
+        return Softmax(u, v, self.settings.tau, near, self.summation())
+
+    @torch.no_grad()
+    def learn_structure(self, views: list[View], inputs: list[Tensor]) -> tuple[Adjacency, ...]:
+        """GGSL. The gradient estimator is the encoder itself, run without gradient (θ ← Θ)."""
+        estimate = self.contrast(inputs, tuple(view.graph for view in views))
+        candidates, learned = self.candidates, []
+        for index, (view, drop) in enumerate(zip(views, self.settings.edge_drop, strict=True)):
+            others = candidates.others[survivors(len(candidates.others), drop, self.generator)]
+            offered = torch.cat([candidates.edges[view.kept_edges], others])
+            terms = edge_terms(estimate, candidates, index, view.graph)
+            scores = edge_scores([term.index_select(0, offered) for term in terms])
+            budget = self.settings.delta if self.settings.rewire else 1
+            best = best_candidates(scores, round(budget * len(view.graph)))
+            weights = scores[best] * candidates.pairs.weight[offered[best]]
+            learned.append(candidates.pairs.subset(offered[best], weights.float()))
+        return tuple(learned)

@@ -1,0 +1,72 @@
+"""Message-passing layers. Each takes the output of its own `linear` map, and a graph."""
+
+import torch
+import torch.nn.functional as F
+from torch import Generator, Tensor, nn
+
+from gclviz.nn.layers import Linear, glorot, widened, zeros
+from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.sampling import dropout
+from gclviz.ops.sparse import sparse_product
+
+
+class Convolution(nn.Module):
+    def __init__(self, inputs: int, width: int, generator: Generator) -> None:
+        super().__init__()
+        self.linear = Linear(inputs, width, generator, bias=False)
+        self.width = width
+
+
+class GCN(Convolution):
+    """relu(S^hops X W + b). Kipf and Welling 2017, for one hop."""
+
+    def __init__(self, inputs: int, width: int, generator: Generator, hops: int) -> None:
+        super().__init__(inputs, width, generator)
+        self.bias, self.hops = zeros(width, generator), hops
+
+    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
+        return graph.propagate(h, self.hops).add_(self.bias.to(h.dtype)).relu_()
+
+
+class GAT(Convolution):
+    """Attention over each node and its neighbours, heads side by side. Veličković et al. 2018."""
+
+    def __init__(
+        self, inputs: int, width: int, generator: Generator, heads: int, rate: float
+    ) -> None:
+        super().__init__(inputs, width * heads, generator)
+        self.as_sender = glorot(heads, width, generator)
+        self.as_receiver = glorot(heads, width, generator)
+        self.bias = zeros(width * heads, generator)
+        self.heads, self.rate, self.generator = heads, rate, generator
+
+    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
+        return F.elu(self.attend(h, graph))
+
+    def attend(self, h: Tensor, graph: Adjacency) -> Tensor:
+        pattern = graph.pattern
+        vectors = [torch.block_diag(*part) for part in (self.as_sender, self.as_receiver)]
+        sent, received = widened(h @ torch.cat(vectors).T.to(h.dtype)).chunk(2, dim=1)
+        logits = sent.index_select(0, pattern.col) + received.index_select(0, pattern.row)
+        attention = pattern.row_softmax(F.leaky_relu(logits, 0.2))  # (entries, heads)
+        attention = dropout(attention, self.rate * self.training, self.generator)
+        heads = zip(attention.unbind(1), h.chunk(self.heads, dim=1), strict=True)
+        mixed = torch.cat([sparse_product(pattern, *head) for head in heads], dim=1)
+        return mixed.add_(self.bias.to(h.dtype))
+
+
+class GIN(Convolution):
+    """Sum pooling, then a two-layer MLP with batch norm. Xu et al. 2019, with ε = 0."""
+
+    def __init__(self, inputs: int, width: int, generator: Generator) -> None:
+        super().__init__(inputs, width, generator)
+
+        def norm() -> nn.Module:
+            # The batch is always the whole graph, so its statistics are the true ones.
+            return nn.BatchNorm1d(width, track_running_stats=False, device=generator.device)
+
+        second = Linear(width, width, generator, bias=False)
+        self.mlp = nn.Sequential(norm(), nn.ReLU(True), second, norm(), nn.ReLU(True))
+
+    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
+        return self.mlp(sparse_product(graph.pattern, graph.entries, h, symmetric=True))

@@ -1,0 +1,111 @@
+"""Encoders: a stack of message-passing layers, or a user's own PyG module."""
+
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Generator, Tensor, nn
+
+from gclviz.errors import GclvizError
+from gclviz.nn.convolutions import GAT, GCN, GIN, Convolution
+from gclviz.nn.inputs import Features, View
+from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.sampling import dropout
+from gclviz.settings import Settings
+
+GAT_HEADS = 8
+
+
+class Encoder(nn.Module):
+    """In two steps. The first needs no edges, so its result can be propagated on several graphs."""
+
+    width: int
+    is_random: bool  # whether training mode changes its output
+    reads_weights: bool
+
+    def transform(self, features: Features) -> Tensor:
+        raise NotImplementedError
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, view: View) -> Tensor:
+        return self.propagate(self.transform(view.features), view.graph)
+
+
+class Stack(Encoder):
+    def __init__(self, inputs: int, settings: Settings, generator: Generator) -> None:
+        super().__init__()
+        layers: list[Convolution] = []
+        self.width = inputs
+        for depth, width in enumerate(settings.hidden, 1):
+            if settings.encoder == "gcn":
+                layers.append(GCN(self.width, width, generator, settings.hops))
+            elif settings.encoder == "gat":
+                heads = 1 if depth == len(settings.hidden) else GAT_HEADS
+                layers.append(GAT(self.width, width, generator, heads, settings.dropout))
+            else:
+                layers.append(GIN(self.width, width, generator))
+            self.width = layers[-1].width
+        self.layers = nn.ModuleList(layers)
+        self.maps = [layer.linear for layer in layers]
+        self.rate, self.generator = settings.dropout, generator
+        self.is_random, self.reads_weights = self.rate > 0, settings.encoder != "gat"
+
+    def transform(self, features: Features) -> Tensor:
+        return self.maps[0](features.dropped_out(self.rate * self.training, self.generator))
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        for depth, layer in enumerate(self.layers):
+            if depth:
+                h = self.maps[depth](dropout(h, self.rate * self.training, self.generator))
+            h = layer(h, graph)
+        return h
+
+
+_GLOBAL_GENERATOR = threading.Lock()
+
+
+class Custom(Encoder):
+    """`build(number of features)` returns a module that is called as `module(x, edge_index)`."""
+
+    def __init__(self, build: Callable[[int], nn.Module], view: View, generator: Generator) -> None:
+        super().__init__()
+        self.generator, self.is_random = generator, True
+        with self._seeded_globally():
+            self.module = build(view.features.width)
+            if not isinstance(self.module, nn.Module):
+                raise GclvizError("encoder= must be a function that returns a torch module.")
+            self.module.to(generator.device)
+            self.reads_weights = "edge_weight" in inspect.signature(self.module.forward).parameters
+            with torch.no_grad():  # also gives lazy layers their shapes
+                z = self._call(self.transform(view.features), view.graph)
+        if not isinstance(z, Tensor) or z.ndim != 2 or len(z) != view.graph.num_nodes:
+            raise GclvizError("The encoder must return one tensor, with a row per node.")
+        self.width = z.shape[1]
+
+    @contextmanager
+    def _seeded_globally(self) -> Iterator[None]:
+        """PyG draws from torch's global generator: lend it this run's stream, then put it back."""
+        device = self.generator.device
+        seed = int(torch.randint(2**62, (), generator=self.generator, device=device))
+        devices = [device] if device.type == "cuda" else []
+        with _GLOBAL_GENERATOR, torch.random.fork_rng(devices):
+            torch.manual_seed(seed)
+            yield
+
+    def transform(self, features: Features) -> Tensor:
+        return features.dense().float()
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        if not self.training:  # looking at the embeddings must not advance the run's stream
+            return self._call(h, graph)
+        with self._seeded_globally():
+            return self._call(h, graph)
+
+    def _call(self, h: Tensor, graph: Adjacency) -> Tensor:
+        ends = torch.stack([graph.source, graph.target])
+        weights = {"edge_weight": graph.weight.repeat(2)} if self.reads_weights else {}
+        return self.module(h, torch.cat([ends, ends.flip(0)], dim=1), **weights)

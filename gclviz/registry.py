@@ -1,0 +1,158 @@
+"""The list of methods: what each is called, which settings it has and what it yields."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gclviz.errors import GclvizError
+from gclviz.settings import CUSTOM_ENCODER, SPECS, Settings, checked, suggest
+
+if TYPE_CHECKING:
+    from gclviz.graphs.graph import Graph
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    name: str
+    title: str
+    source: str  # module:class under gclviz.methods, imported only when it trains
+    groups: str  # the groups of settings that it has beside "run", separated by spaces
+    summary: str
+    # infonce: trains on the loss that conflict describes. structure: learns edges.
+    # labels: its own loss reads the training labels. clusters: trains with the cluster count.
+    # prototypes: yields its own.
+    traits: str = ""
+    encoders: tuple[str, ...] = SPECS["encoder"].choices
+    encoder_limit: str = ""  # why it takes no other encoder
+
+    def has(self, trait: str) -> bool:
+        return trait in self.traits.split()
+
+    @property
+    def setting_names(self) -> tuple[str, ...]:
+        groups = {"run", *self.groups.split()}
+        return tuple(name for name, spec in SPECS.items() if spec.group in groups)
+
+
+_NETWORK = "training labels encoder"
+_GRACE = f"{_NETWORK} views head infonce"
+_SUPCON = f"{_NETWORK} head supcon"
+
+# fmt: off
+METHODS = {info.name: info for info in (
+    MethodInfo(
+        "regcl", "ReGCL", "regcl:ReGCL", f"{_GRACE} structure",
+        "GRACE with learned edges (GGSL) and gradient-weighted negatives (GW-NCE).",
+        "infonce structure", ("gcn",), "its gradient weights are derived from the GCN matrix"),
+    MethodInfo(
+        "grace", "GRACE", "grace:Grace", _GRACE,
+        "InfoNCE between two randomly damaged views of the graph.", "infonce"),
+    MethodInfo(
+        "clusterscl", "ClusterSCL", "clusterscl:ClusterSCL", f"{_SUPCON} soft elbo",
+        "SupCon on samples moved towards the anchor's cluster prototype (CDA).",
+        "labels clusters prototypes"),
+    MethodInfo(
+        "supcon", "SupCon", "supcon:SupCon", _SUPCON,
+        "Pulls each class together and pushes the others away.", "labels"),
+    MethodInfo(
+        "gs-supcon", "GS-SupCon", "supcon:GroupSupCon", _SUPCON,
+        "SupCon inside each METIS part of the graph.", "labels clusters"),
+    MethodInfo(
+        "dci", "DCI", "dci:DCI", f"{_NETWORK} infomax",
+        "Tells real nodes from shuffled ones, given their k-means cluster's summary.",
+        "clusters prototypes"),
+    MethodInfo(
+        "soft-dci", "Soft DCI (ours)", "soft_dci:SoftDCI", f"{_NETWORK} infomax soft",
+        "DCI with ClusterSCL's soft assignments. gclviz's own variant, from no paper.",
+        "clusters prototypes"),
+    MethodInfo(
+        "dgi", "DGI", "dgi:DGI", _NETWORK,
+        "Tells real nodes from shuffled ones, given one summary of the whole graph."),
+    MethodInfo(
+        "supervised", "Supervised", "base:Method", "labels encoder",
+        "End-to-end cross-entropy, with no pre-training.", "labels"),
+)}
+# fmt: on
+
+
+def method_info(name: str) -> MethodInfo:
+    key = str(name).lower()
+    if key not in METHODS:
+        raise GclvizError(f"There is no method {name!r}. {suggest(key, METHODS)}")
+    return METHODS[key]
+
+
+@cache
+def _presets() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("presets.toml").read_text(encoding="utf-8"))
+
+
+def resolve_settings(method: str, graph: "Graph", chosen: Mapping[str, Any]) -> Settings:
+    """The method's defaults, then its presets, then what the user chose. Nothing is left `auto`
+    but the device and precision, which belong to the machine."""
+    info, values = method_info(method), {}
+    for name, value in chosen.items():
+        custom = name == "encoder" and callable(value)
+        values[name] = CUSTOM_ENCODER if custom else checked(name, value)
+        if name not in info.setting_names:
+            raise GclvizError(f"{info.title} has no setting {name!r}.")
+    if values.get("task", "auto") == "auto":
+        values["task"] = graph.task
+    settings = Settings(**_preset(info.name, graph.name, values) | values)
+    settings = replace(
+        settings,
+        scheme=_scheme(info, settings),
+        clusters=settings.clusters or default_clusters(graph),
+    )
+    _refuse_mismatch(info, settings, graph)
+    return settings
+
+
+def default_clusters(graph: "Graph") -> int:
+    count = graph.num_classes if graph.num_classes > 1 else 5
+    return int(min(count, graph.num_nodes, SPECS["clusters"].high))
+
+
+def _preset(method: str, graph_name: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    tables, preset = _presets().get(method, {}), {}
+    for key in ("default", chosen["task"], graph_name):
+        preset |= tables.get(key, {})
+    # A table may hold a sub-table for an encoder, which applies when that encoder is in use.
+    encoder = chosen.get("encoder", preset.get("encoder", Settings.encoder))
+    for key in ("default", chosen["task"], graph_name):
+        preset |= tables.get(key, {}) | tables.get(key, {}).get(encoder, {})
+    return {name: checked(name, v) for name, v in preset.items() if not isinstance(v, dict)}
+
+
+def _scheme(info: MethodInfo, settings: Settings) -> str:
+    if "training" not in info.groups:
+        only = "joint" if info.has("labels") else "frozen"
+        if settings.scheme not in ("auto", only):
+            raise GclvizError(f"{info.title} has no pre-training, so its scheme can only be {only}.")
+        return only
+    if settings.scheme != "auto":
+        return settings.scheme
+    tunes = "labels" in info.groups and (info.has("labels") or settings.task == "anomaly")
+    return "decoupled" if tunes else "frozen"
+
+
+def _refuse_mismatch(info: MethodInfo, settings: Settings, graph: "Graph") -> None:
+    if settings.encoder not in (*info.encoders, CUSTOM_ENCODER):
+        raise GclvizError(
+            f"{info.title} cannot use the {settings.encoder} encoder: {info.encoder_limit}."
+        )
+    if settings.clusters > graph.num_nodes:
+        raise GclvizError(f"{settings.clusters} clusters is more than the graph has nodes.")
+    if settings.task == "anomaly" and graph.num_classes != 2:
+        raise GclvizError(
+            "Anomaly detection needs labels of two classes, normal and anomalous. This graph has "
+            f"{graph.num_classes}."
+        )
+    if settings.task == "anomaly" and settings.scheme == "frozen" and info.has("labels"):
+        raise GclvizError(
+            f"{info.title} pre-trains on labels, so one frozen encoder would have seen the folds' "
+            "test labels. Use the decoupled scheme."
+        )

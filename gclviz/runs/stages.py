@@ -1,0 +1,149 @@
+"""The stages that a run is made of: the method's own loss, and cross-entropy on labels."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gclviz.analysis.evaluation import Protocol
+from gclviz.graphs.splits import Split
+from gclviz.methods.base import Method
+from gclviz.nn.inputs import View
+from gclviz.nn.layers import Linear, widened
+from gclviz.ops.device import to_numpy, to_tensor
+
+
+def copy_of(state: dict[str, Any]) -> dict[str, Tensor]:
+    return {name: value.detach().clone() for name, value in state.items()}
+
+
+class Stage:
+    """Some epochs of Adam on one loss."""
+
+    uses_method_loss = True
+
+    def __init__(self, name: str, method: Method, model: nn.Module, rate: float, epochs: int):
+        self.name, self.method, self.model, self.epochs = name, method, model, epochs
+        self.done = 0
+        parameters = [p for p in model.parameters() if p.requires_grad]
+        self.optimizer = torch.optim.Adam(
+            parameters, rate, weight_decay=method.settings.weight_decay, fused=True
+        )
+
+    @property
+    def finished(self) -> bool:
+        return self.done >= self.epochs
+
+    def prepare(self) -> None:
+        """Leave the model ready to be looked at, and ready for its next epoch."""
+        self.model.eval()
+        if self.uses_method_loss:
+            with torch.no_grad():
+                self.method.before_epoch(self.done)
+
+    def epoch(self) -> dict[str, float]:
+        self.model.train()
+        record = self._train()
+        self.done += 1
+        self.prepare()
+        return record
+
+    def _train(self) -> dict[str, float]:
+        return {"loss": self._descend(self.method.losses())}
+
+    def _descend(self, losses: Iterable[Tensor]) -> float:
+        values = []
+        for loss in losses:
+            loss.backward()
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            values.append(loss.detach())
+        return float(torch.stack(values).mean())
+
+    def state(self) -> dict[str, Tensor]:
+        moments = self.optimizer.state_dict()["state"]
+        return {
+            "done": torch.tensor(self.done, device="cpu"),
+            **{f"model/{name}": value for name, value in self.model.state_dict().items()},
+            **{f"adam/{i}/{name}": value for i in moments for name, value in moments[i].items()},
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.done = int(state["done"])
+        self.model.load_state_dict(under("model/", state))
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, value in under("adam/", state).items():
+            index, name = key.split("/")
+            moments.setdefault(int(index), {})[name] = value
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def under(prefix: str, state: dict[str, Any]) -> dict[str, Any]:
+    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
+
+
+def pretraining(name: str, method: Method) -> Stage:
+    return Stage(name, method, method, method.settings.learning_rate, method.settings.epochs)
+
+
+class FineTuning(Stage):
+    """The encoder and a linear classifier, stopped early and rolled back on the validation score."""
+
+    def __init__(self, name: str, method: Method, protocol: Protocol, split: Split) -> None:
+        settings, device = method.settings, method.context.device
+        self.classifier = Linear(method.encoder.width, protocol.graph.num_classes, method.generator)
+        model = nn.ModuleDict({"method": method, "classifier": self.classifier})
+        super().__init__(name, method, model, settings.finetune_rate, settings.finetune_epochs)
+        self.uses_method_loss = settings.scheme == "multitask"
+        self.protocol, self.split = protocol, split
+        self.train_nodes = to_tensor(split.train, device)
+        self.train_labels = to_tensor(protocol.labels[split.train], device)
+        self.best, self.best_score, self.best_epoch = copy_of(model.state_dict()), -1.0, 0
+
+    @property
+    def finished(self) -> bool:
+        return super().finished or self.done - self.best_epoch > self.method.settings.patience
+
+    def _logits(self, view: View) -> Tensor:
+        return widened(self.classifier(self.method.embed(view)))
+
+    def _smoothed(self, logits: Tensor) -> np.ndarray:
+        graph = self.method.context.whole.graph
+        return to_numpy(graph.smooth(logits.detach(), self.method.settings.smoothing))
+
+    def _train(self) -> dict[str, float]:
+        view = self.method.context.whole
+        judged = logits = self._logits(view)
+        # The score is that of the weights before this step. Without dropout, one pass serves both.
+        if self.method.encoder.is_random:
+            with torch.no_grad():
+                self.model.eval()
+                judged = self._logits(view)
+                self.model.train()
+        score = self.protocol.validate(self._smoothed(judged), self.split)
+        if score > self.best_score:
+            self.best, self.best_score = copy_of(self.model.state_dict()), score
+            self.best_epoch = self.done
+        loss = F.cross_entropy(logits.index_select(0, self.train_nodes), self.train_labels)
+        if self.uses_method_loss:
+            loss = loss + self.method.loss()
+        return {"loss": self._descend([loss]), "validation": score}
+
+    @torch.no_grad()
+    def conclude(self) -> np.ndarray:
+        """Go back to the best epoch, and return every node's logits there."""
+        self.model.load_state_dict(self.best)
+        return self._smoothed(self._logits(self.method.context.exact))
+
+    def state(self) -> dict[str, Tensor]:
+        marks = torch.tensor([self.best_score, self.best_epoch], dtype=torch.float64, device="cpu")
+        best = {f"best/{name}": value for name, value in self.best.items()}
+        return super().state() | best | {"marks": marks}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        super().restore(state)
+        self.best = under("best/", state)
+        self.best_score, self.best_epoch = float(state["marks"][0]), int(state["marks"][1])
