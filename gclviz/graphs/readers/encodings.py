@@ -1,0 +1,97 @@
+"""Feature columns as numbers: scaled, one-hot or TF-IDF."""
+
+import numpy as np
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from gclviz.graphs.readers import names
+from gclviz.graphs.readers.cells import Cells
+from gclviz.graphs.readers.columns import how_to
+from gclviz.graphs.readers.labels import categories
+from gclviz.graphs.readers.limits import check
+from gclviz.graphs.readers.tables import Table
+from gclviz.graphs.readers.wording import count, some
+
+MAX_CATEGORIES, MAX_WORDS = 1000, 2000
+_SPARSE_SHARE = 0.1  # centring a column with fewer non-zeros than this would fill the matrix
+
+
+def encoding_of(name: str, cells: Cells) -> str | None:
+    """What kind of feature the column makes, or None where its values only tell nodes apart."""
+    numbered_groups = names.last_word(name) in ("class", "cluster", "community", "category")
+    if cells.is_numeric and not (numbered_groups and not cells.is_fractional):
+        return "numbers"
+    repeated = cells.distinct <= cells.filled / 2
+    if repeated and cells.distinct <= 50:
+        return "categories"
+    if pc.mean(pc.count_substring(cells.values, " ")).as_py() >= 1:
+        return "text"
+    return "categories" if repeated or cells.distinct < min(20, cells.filled) else None
+
+
+def encode_features(
+    table: Table, columns: list[str], size: int, notes: list[str]
+) -> tuple[sp.csr_array | None, dict[str, str]]:
+    """The features, and how each column was encoded. Rows past the table's end are left zero."""
+    check(table.name, "features", len(columns))
+    rows, values, heights, details, width = [], [], [], {}, 0
+    for name in columns:
+        cells = table.columns[name]
+        kind = encoding_of(name, cells)
+        if kind == "numbers":
+            numbers, details[name] = _scaled(table, name)
+            rows.append(np.flatnonzero(numbers).astype(np.int32))
+            values.append(numbers[rows[-1]].astype(np.float32))
+            heights.append(np.array([len(rows[-1])]))
+        else:
+            block, details[name] = (_one_hot if kind == "categories" else _tfidf)(
+                name, cells, notes
+            )
+            rows.append(block.indices)
+            values.append(block.data.astype(np.float32))
+            heights.append(np.diff(block.indptr))
+        check(table.name, "features", width := width + len(heights[-1]))
+    if gaps := [name for name in columns if table.columns[name].filled < len(table)]:
+        missing = sum(len(table) - table.columns[name].filled for name in gaps)
+        notes.append(
+            f"Filled {count(missing, 'missing value')} in {some(gaps)}: a number with its "
+            "column's mean (0 in a column of flags or mostly zeros), anything else with zeros."
+        )
+    if not width:
+        return None, details
+    offsets = np.concatenate([[0], *heights]).cumsum()
+    parts = (np.concatenate(values), np.concatenate(rows), offsets)
+    return sp.csc_array(parts, shape=(size, width)).tocsr(), details
+
+
+def _scaled(table: Table, name: str) -> tuple[np.ndarray, str]:
+    numbers = table.numbers(name, f", or {how_to('nodes', name, 'ignore')}")
+    known = ~np.isnan(numbers)
+    if table.columns[name].is_binary:
+        return np.where(known, numbers, 0), "0 or 1, as it is"
+    present = numbers[known]
+    if np.count_nonzero(present) < _SPARSE_SHARE * len(present):
+        return np.where(known, numbers / np.abs(present).max(), 0), "divided by its largest value"
+    spread = present.std() if np.ptp(present) else np.inf
+    return np.where(known, (numbers - present.mean()) / (spread or 1), 0), "standardised"
+
+
+def _one_hot(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+    codes, found = categories(name, cells, notes)
+    rows = np.flatnonzero(codes >= 0)
+    block = sp.csc_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(found)))
+    if len(found) <= MAX_CATEGORIES:
+        return block, f"one-hot, {len(found):,} categories"
+    commonest = np.sort(np.argsort(-np.diff(block.indptr), kind="stable")[:MAX_CATEGORIES])
+    return block[:, commonest], f"one-hot, the {MAX_CATEGORIES:,} commonest of {len(found):,}"
+
+
+def _tfidf(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = pc.if_else(cells.missing, "", cells.text).to_pylist()
+    try:
+        block = TfidfVectorizer(max_features=MAX_WORDS).fit_transform(texts)
+    except ValueError:  # it found no word
+        return _one_hot(name, cells, notes)
+    return sp.csc_array(block), f"TF-IDF, {count(block.shape[1], 'word')}"

@@ -1,0 +1,76 @@
+"""A node table's classes and split."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.graph import TEST, TRAIN, UNLABELLED, UNUSED, VALIDATION
+from gclviz.graphs.readers import names
+from gclviz.graphs.readers.cells import Cells, natural_order
+from gclviz.graphs.readers.columns import how_to
+from gclviz.graphs.readers.tables import Table
+from gclviz.graphs.readers.wording import count, quoted, some
+
+_PARTS = dict.fromkeys(("train", "training"), TRAIN) | dict.fromkeys(("test", "testing"), TEST)
+_PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VALIDATION) | {"unused": UNUSED}
+
+
+def categories(name: str, cells: Cells, notes: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Each row's category, or −1 where it has none, and the categories in their natural order."""
+    # A column of whole numbers that has a gap comes out of pandas as 1.0, 2.0.
+    spelled = Cells(pc.replace_substring_regex(cells.values, r"^(-?\d+)\.0+$", r"\1"))
+    order = natural_order(spelled.values)
+    order = order[~spelled.missing_values[order]]
+    rank = np.full(len(spelled.values), UNLABELLED, np.int64)
+    rank[order] = np.arange(len(order))
+    found = spelled.values.take(order).to_pylist()
+    seen: dict[str, str] = {}
+    for text in found:
+        if (twin := seen.setdefault(text.casefold().rstrip("."), text)) != text:
+            notes.append(f"Column {quoted(name)} has both {some([twin, text])}. They stay apart.")
+            break
+    return rank[spelled.codes][cells.codes], found
+
+
+def read_labels(table: Table, name: str, notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    cells = table.columns[name]
+    if cells.is_fractional and cells.distinct > max(20, cells.filled / 2):
+        raise GclvizError(
+            f"Column {quoted(name)} of {table.name} holds measurements, not classes. Choose "
+            "another label, or group the values first."
+        )
+    labels, classes = categories(name, cells, notes)
+    markers = [text for text in cells.values.filter(cells.missing_values).to_pylist() if text]
+    # Beside 0 and 1, −1 is the usual mark of no label. Beside 1 alone, it is a class.
+    if classes[:1] == ["0"] and [text for text in classes if not text.isdecimal()] == ["-1"]:
+        markers.append(classes.pop())
+        labels[labels == len(classes)] = UNLABELLED
+    notes.append(f"The label is column {quoted(name)}, with {len(classes):,} distinct values.")
+    if unlabelled := (labels < 0).sum():
+        marked = f" (empty or {some(markers)})" if markers else ""
+        notes.append(f"Left {count(unlabelled, 'node')} without a label{marked}.")
+    return labels, tuple(classes)
+
+
+def is_split(cells: Cells) -> bool:
+    return cells.distinct < 10 and any(names.key(v) in _PARTS for v in cells.values.to_pylist())
+
+
+def read_split(table: Table, columns: list[str]) -> np.ndarray:
+    """Roles from a column of train, val and test, or from a column of flags for each."""
+    roles = np.full(len(table), UNUSED, np.int8)
+    for name in columns:
+        cells = table.columns[name]
+        part = _PARTS.get(names.key(name).removesuffix("mask"))
+        if part is not None and cells.is_binary:
+            own = np.where(cells.numbers == 1, part, UNUSED)
+        else:
+            keys = [names.key(value) for value in cells.values.to_pylist()]
+            unknown = ~np.isin(keys, list(_PARTS)) & ~cells.missing_values
+            advice = f"Correct it, or {how_to('nodes', name, 'ignore')}"
+            table.refuse(unknown[cells.codes], name, f"{{}} is not train, val or test. {advice}")
+            own = np.array([_PARTS.get(key, UNUSED) for key in keys], np.int8)[cells.codes]
+        twice = (own != UNUSED) & (roles != UNUSED)
+        table.refuse(twice, name, "the node is in two parts of the split, which would leak labels.")
+        roles = np.maximum(roles, own).astype(np.int8)
+    return roles

@@ -1,0 +1,88 @@
+"""Excel workbooks and Parquet files."""
+
+import io
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.readers.cells import TEXT, as_text, clean
+from gclviz.graphs.readers.limits import check, check_table
+from gclviz.graphs.readers.sources import Upload, open_zip, parsing
+from gclviz.graphs.readers.tables import Grid
+
+
+def read_excel(file: Upload) -> list[Grid]:
+    """A grid for each sheet that is not empty."""
+    import openpyxl
+
+    grids = []
+    with parsing(file.name, "an Excel workbook"), open_zip(file, "bytes of XML or GML"):
+        book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs record the wrong ones
+            rows, width = [], 1
+            for row in sheet.values:
+                rows.append(row)
+                width = max(width, len(row))
+                check_table(file.name, len(rows), width)
+            name = f"{file.name} [{sheet.title}]" if len(book.worksheets) > 1 else file.name
+            if columns := [as_text(column) for column in zip_longest(*rows)]:
+                grids.append(Grid(name, columns))
+    if not grids:
+        raise GclvizError(f"{file.name} is empty.")
+    return grids
+
+
+def read_parquet(file: Upload, notes: list[str]) -> Grid:
+    import pyarrow.parquet as pq
+
+    with parsing(file.name, "Parquet"):
+        about = pq.read_metadata(pa.BufferReader(file.data))
+        check_table(file.name, about.num_rows, about.num_columns)
+        groups = [about.row_group(index) for index in range(about.num_row_groups)]
+        chunks = [group.column(index) for group in groups for index in range(about.num_columns)]
+        check(file.name, "cells", sum(chunk.num_values for chunk in chunks))
+        # A text that is stored once and used by every row stays so until its size is known.
+        table = pq.ParquetFile(
+            pa.BufferReader(file.data), read_dictionary=[chunk.path_in_schema for chunk in chunks]
+        )
+        size = sum(group.total_byte_size for group in groups)
+        check(file.name, "bytes after decompression", size)
+        header, columns = [], []
+        for name, column in zip(table.schema_arrow.names, table.read().columns, strict=True):
+            parts = _parts("" if name.startswith("__index_level_") else name, column)
+            if not parts:
+                notes.append(f"Ignored column {name!r} of {file.name}: it holds {column.type}.")
+            for part_name, part in parts:
+                check(file.name, "bytes after decompression", size := size + _text_size(part))
+                check(file.name, "columns", len(columns))
+                header.append(part_name)
+                columns.append(clean(part))
+    if not columns:
+        raise GclvizError(f"{file.name} has no columns.")
+    return Grid(file.name, columns, header=clean(pa.array(header, TEXT)).to_pylist())
+
+
+def _parts(name: str, column: pa.ChunkedArray) -> list[tuple[str, pa.Array]]:
+    """The column itself, or one for each position where every row holds a list of one length."""
+    array = column.combine_chunks()
+    array.validate(full=True)
+    if not pa.types.is_nested(array.type):
+        return [(name, array)]
+    if not hasattr(array, "value_lengths") or pa.types.is_nested(array.type.value_type):
+        return []
+    lengths = array.value_lengths().unique().to_pylist()
+    if len(lengths) > 1 or not any(lengths):
+        return []
+    check(name, "features", lengths[0])
+    values, starts = array.flatten(), np.arange(len(array)) * lengths[0]
+    return [(f"{name}[{index}]", values.take(starts + index)) for index in range(lengths[0])]
+
+
+def _text_size(array: pa.Array) -> int:
+    if not pa.types.is_dictionary(array.type):
+        return 0
+    return pc.sum(pc.binary_length(array.dictionary.cast(TEXT)).take(array.indices)).as_py() or 0

@@ -1,0 +1,145 @@
+"""From a path or an upload to the plain files inside it, and from their bytes to text."""
+
+import gzip
+import io
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.readers.limits import check
+
+GRAPH_SUFFIXES = {".graphml", ".gexf", ".gml", ".mtx", ".npz"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".parquet", ".edges"}
+_TABLE_SUFFIXES |= {".edgelist", ".nodes", ".cites", ".content", ".labels"}
+_PICKLE_CALLS = {
+    ".pt": "torch.load({!r}, weights_only=False)",
+    ".pth": "torch.load({!r}, weights_only=False)",
+    ".pkl": "pickle.load(open({!r}, 'rb'))",
+    ".pickle": "pickle.load(open({!r}, 'rb'))",
+    ".gpickle": "pickle.load(open({!r}, 'rb'))",
+}
+# A short file gives a detector little to go on, so it chooses among what Windows writes most.
+_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "cp949", "gb18030", "utf_16", "utf_32"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file in memory. Its name tells the format and appears in messages; it is never opened."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+
+Source: TypeAlias = str | os.PathLike[str] | Upload
+
+
+@contextmanager
+def parsing(name: str, kind: str) -> Iterator[None]:
+    """Parsers raise anything from KeyError to zlib.error on a damaged file."""
+    try:
+        yield
+    except GclvizError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise GclvizError(f"{name} could not be read as {kind}: {reason}.") from error
+
+
+def title_of(source: Source) -> str:
+    name = source.name if isinstance(source, Upload) else Path(source).absolute().name
+    return PurePosixPath(_without_gz(name.replace("\\", "/"))).stem
+
+
+def open_files(source: Source) -> list[Upload]:
+    """The file itself, or the graph files and tables in a zip or a folder, decompressed."""
+    if not isinstance(source, Upload):
+        with parsing(str(source), "a file"):
+            path = Path(source).expanduser()
+            if path.is_dir():
+                paths = [p for p in sorted(path.iterdir()) if p.is_file() and _is_data(p.name)]
+                check(path.name, "bytes", sum(p.stat().st_size for p in paths))
+                return _unpacked(path.name, [Upload(p.name, p.read_bytes()) for p in paths])
+            if not path.is_file():
+                raise GclvizError(f"There is no file {source}.")
+            _refuse_pickle(path.name)
+            check(path.name, "bytes", path.stat().st_size)
+            source = Upload(path.name, path.read_bytes())
+    _refuse_pickle(source.name)
+    check(source.name, "bytes", len(source.data))
+    if source.suffix != ".zip":
+        return _unpacked(source.name, [source])
+    with parsing(source.name, "a zip file"), open_zip(source) as archive:
+        files = []
+        for member in archive.infolist():
+            if _is_data(name := PurePosixPath(member.filename).name):
+                with archive.open(member) as stream:  # a bounded read: the size may be false
+                    files.append(Upload(name, stream.read(member.file_size)))
+    return _unpacked(source.name, sorted(files, key=lambda file: file.name))
+
+
+def open_zip(file: Upload, limit: str = "bytes after decompression") -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(file.data))
+    check(file.name, limit, sum(member.file_size for member in archive.infolist()))
+    return archive
+
+
+def decode(file: Upload, notes: list[str]) -> str:
+    """The file's text, with plain line ends."""
+    try:
+        text = file.data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(file.data, cp_isolation=_WINDOWS_ENCODINGS, threshold=0.5).best()
+        if match is None:
+            raise GclvizError(f"{file.name} is not text. Save it as CSV, in UTF-8.") from None
+        text = str(match)
+        notes.append(f"{file.name} is not UTF-8, and was read as {match.encoding}.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
+
+
+def _without_gz(name: str) -> str:
+    return name[:-3] if name.lower().endswith(".gz") else name
+
+
+def _is_data(name: str) -> bool:
+    path = PurePosixPath(_without_gz(name).lower())
+    aside = path.name.startswith((".", "~$", "readme", "license", "licence", "citing"))
+    return not aside and path.suffix in _TABLE_SUFFIXES | GRAPH_SUFFIXES
+
+
+def _refuse_pickle(name: str) -> None:
+    if call := _PICKLE_CALLS.get(PurePosixPath(_without_gz(name)).suffix.lower()):
+        raise GclvizError(
+            f"{name} is a pickle, which can run code when it is opened, so gclviz does not read "
+            f"it. If you trust it, load it in Python: gclviz.load({call.format(name)})"
+        )
+
+
+def _unpacked(name: str, files: list[Upload]) -> list[Upload]:
+    if not files:
+        raise GclvizError(f"{name} holds no edge table or graph file.")
+    plain, size = [], 0
+    for file in files:
+        data = file.data
+        if data.startswith(b"\x1f\x8b"):
+            with parsing(file.name, "gzip"), gzip.open(io.BytesIO(data)) as stream:
+                # gzip's own record of its size cannot be trusted: count first, keeping nothing.
+                while chunk := stream.read(1 << 22):
+                    size += len(chunk)
+                    check(name, "bytes after decompression", size)
+                stream.seek(0)
+                data = stream.read()
+        if not data or data.isspace():
+            raise GclvizError(f"{file.name} is empty.")
+        plain.append(Upload(_without_gz(file.name), data))
+    return plain
