@@ -143,7 +143,7 @@ def _listed(edge_index: Any, weight: Any, like: Tensor) -> Adjacency:
         weight = torch.as_tensor(weight).detach().cpu().double().numpy()
         if weight.shape != ends.shape[1:]:
             raise GclvizError(f"There are {ends.shape[1]} edges but {weight.size} edge weights.")
-    edges, weight = undirected_pairs(ends[0], ends[1], len(like), weight)
+    edges, weight = undirected_pairs(ends[0], ends[1], len(like), weight, dtype=np.float64)
     source, target = torch.tensor(edges.T, device=like.device)
     weight = np.ones(len(edges)) if weight is None else weight
     return Adjacency(source, target, like.new_tensor(weight), len(like))

@@ -1,20 +1,23 @@
 """The linear probe: how much of the labels can be read off frozen embeddings."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from gclviz.graphs.features import Matrix, dense, unit_rows
+from gclviz.graphs.features import Matrix
 from gclviz.graphs.splits import Split
+from gclviz.ops.dense import unit
+from gclviz.ops.device import to_numpy, to_tensor
+from gclviz.ops.logistic import logistic_regression
 
 Score = Callable[[np.ndarray, np.ndarray], float]  # of logits and labels; higher is better
 
-# Inverse penalties per training node, so that the grid suits any number of labels.
-STRENGTHS = (30.0, 300.0, 3_000.0, 30_000.0)
+# Of the mean cross-entropy, on inputs of unit variance in all. So they suit any number of labels.
+PENALTIES = (1e-1, 2e-2, 4e-3, 8e-4, 1.6e-4, 3e-5)
+QUICK_PENALTY = 2e-2
 MAX_TRAINING_NODES = 20_000
-warnings.filterwarnings("ignore", "(?s)lbfgs failed to converge")  # the step limit is deliberate
-warnings.filterwarnings("ignore", "The number of unique classes is greater than")
 
 
 def accuracy(logits: np.ndarray, labels: np.ndarray) -> float:
@@ -37,35 +40,31 @@ def fit_probe(
     The validation nodes choose its penalty, and no test label is read. `quick` tries one penalty
     for a few steps, which is enough for a live curve.
     """
-    from sklearn.linear_model import LogisticRegression
+    cpu = torch.device("cpu")
 
-    z = unit_rows(z).astype(np.float32, copy=False)
+    def rows(nodes: np.ndarray | slice) -> Tensor:
+        part = z[nodes]
+        return unit(to_tensor(part if isinstance(part, np.ndarray) else part.toarray(), cpu))
+
     train = _thinned(split.train, labels, MAX_TRAINING_NODES // (10 if quick else 1))
-    x, held_out = z[train], z[split.validation]
-    centre, spread = np.zeros(z.shape[1], np.float32), 1.0
-    if isinstance(z, np.ndarray):
-        # Unit variance in all, or embeddings that share one large direction would look alike.
-        centre, spread = x.mean(axis=0), max(float(np.sqrt(x.var(axis=0).sum())), 1e-6)
-        x = (x - centre) / spread
-    model = LogisticRegression(max_iter=20 if quick else 100, warm_start=True)
+    x = rows(train)
+    # Centred and scaled, or embeddings that share one large direction would all look alike.
+    centre, spread = x.mean(0), x.var(0, correction=0).sum().sqrt().clamp(min=1e-6)
+    weights, offsets = logistic_regression(
+        (x - centre) / spread,
+        to_tensor(labels[train], cpu),
+        int(labels.max()) + 1,
+        (QUICK_PENALTY,) if quick else PENALTIES,
+        steps=15 if quick else 150,
+    )
 
-    def fitted(strength: float) -> Callable[[Matrix], np.ndarray]:
-        model.set_params(C=strength / len(train)).fit(x, labels[train])
-        weights = (model.coef_.T / spread).astype(np.float32)
-        offset = model.intercept_ - centre @ weights
-        # With two classes there is one column, for the second, and the first stays at 0.
-        columns = model.classes_[-weights.shape[1] :]
+    def logits(nodes: np.ndarray | slice, fit: int | slice) -> np.ndarray:
+        return to_numpy(rows(nodes).sub_(centre) @ (weights[fit] / spread) + offsets[fit])
 
-        def logits_of(rows: Matrix) -> np.ndarray:
-            logits = np.full((rows.shape[0], labels.max() + 1), -1e30, np.float32)
-            logits[:, model.classes_] = 0
-            logits[:, columns] = dense(rows @ weights) + offset
-            return logits
-
-        return logits_of
-
-    probes = map(fitted, STRENGTHS[1:2] if quick else STRENGTHS)
-    return max(probes, key=lambda probe: score(probe(held_out), labels[split.validation]))(z)
+    held_out = logits(split.validation, slice(None))
+    best = int(np.argmax([score(each, labels[split.validation]) for each in held_out]))
+    step = max(1, 2**22 // z.shape[1])
+    return np.concatenate([logits(slice(at, at + step), best) for at in range(0, z.shape[0], step)])
 
 
 def _thinned(nodes: np.ndarray, labels: np.ndarray, limit: int) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""Fetch a catalogue graph's files, and read them through PyG."""
+"""Fetch a catalogue graph's files, and read them."""
 
 import hashlib
 import inspect
 import json
 import shutil
 import tempfile
+import urllib.request
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home
 from gclviz.graphs.catalogue import CATALOGUE, Entry
 from gclviz.graphs.convert import from_pyg
-from gclviz.graphs.graph import Graph
+from gclviz.graphs.graph import UNLABELLED, Graph, undirected_pairs
 
 
 def raw_folder(entry: Entry) -> Path:
@@ -48,7 +49,7 @@ def _cache_path(key: str) -> Path:
 
 
 def _fetch(key: str) -> Graph:
-    """PyG works in a scratch folder. Only files that it has read move into `datasets`."""
+    """The work is done in a scratch folder. Only files that could be read move into `datasets`."""
     entry, folder = CATALOGUE[key], raw_folder(CATALOGUE[key])
     present = is_present(entry)
     with tempfile.TemporaryDirectory() as scratch:
@@ -56,7 +57,7 @@ def _fetch(key: str) -> Graph:
         try:
             if present:
                 shutil.copytree(folder, staged)
-            graph = _read_with_pyg(key, staged)
+            graph = (_read_with_pyg if entry.loader else _read_anomaly_graph)(key, staged)
             for name in () if present else entry.files:
                 with atomic_write(folder / name) as file:
                     file.write((staged / name).read_bytes())
@@ -84,3 +85,34 @@ def _read_with_pyg(key: str, raw: Path) -> Graph:
             names = tuple(str(name).replace("_", " ") for name in archive["class_names"])
     known = {"class_names": names} if names else {}
     return from_pyg(dataset[0], name=key, title=entry.title, credit=entry.credit, **known)
+
+
+def _read_anomaly_graph(key: str, raw: Path) -> Graph:
+    """`NAME.txt` lists `user object`, with users numbered first. `NAME_label.txt` is `user label`."""
+    entry = CATALOGUE[key]
+    raw.mkdir(parents=True, exist_ok=True)
+    for name, checksum in zip(entry.files, entry.checksums, strict=True):
+        if not (raw / name).exists():
+            with urllib.request.urlopen(f"{entry.url}/{name}", timeout=30) as response:
+                (raw / name).write_bytes(response.read())
+        # A checkout on Windows may have changed the line ends.
+        content = (raw / name).read_bytes()
+        forms = content, content.replace(b"\r\n", b"\n")
+        if checksum not in (hashlib.sha256(form).hexdigest() for form in forms):
+            raise ValueError(f"{name} does not match its checksum")
+    rows, labelled = (np.loadtxt(raw / name).astype(np.int64) for name in entry.files)
+    users, size = int(rows[:, 0].max()) + 1, int(rows.max()) + 1
+    labels = np.full(size, UNLABELLED, np.int64)
+    labels[labelled[:, 0]] = labelled[:, 1]
+    edges = undirected_pairs(rows[:, 0], rows[:, 1], size)[0]
+    return Graph(
+        name=key,
+        title=entry.title,
+        credit=entry.credit,
+        num_nodes=size,
+        edges=edges,
+        labels=labels,
+        class_names=entry.class_names,
+        node_names=tuple(f"{'user' if i < users else 'object'} {i}" for i in range(size)),
+        task="anomaly",
+    )

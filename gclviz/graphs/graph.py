@@ -150,6 +150,7 @@ def undirected_pairs(
     num_nodes: int,
     weights: np.ndarray | None = None,
     merge: np.ufunc = np.maximum,
+    dtype: type = np.float32,
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """`Graph.edges` and `Graph.weights` from any listing of edges.
 
@@ -168,7 +169,7 @@ def undirected_pairs(
     if weights is None or not len(edges):
         return edges, None
     with np.errstate(over="ignore"):
-        listed = np.asarray(weights, np.float32)[kept[order]]
+        listed: np.ndarray = np.asarray(weights, dtype)[kept[order]]
     if not (np.isfinite(listed) & (listed > 0)).all():
         raise GclvizError("Edge weights must be positive, finite numbers.")
     merged = merge.reduceat(listed, starts)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from gclviz.analysis.evaluation import Protocol
 from gclviz.graphs.splits import Split
 from gclviz.methods.base import Method
+from gclviz.nn.adam import Adam
 from gclviz.nn.inputs import View
 from gclviz.nn.layers import Linear, widened
 from gclviz.ops.device import to_numpy, to_tensor
@@ -28,10 +29,7 @@ class Stage:
     def __init__(self, name: str, method: Method, model: nn.Module, rate: float, epochs: int):
         self.name, self.method, self.model, self.epochs = name, method, model, epochs
         self.done = 0
-        parameters = [p for p in model.parameters() if p.requires_grad]
-        self.optimizer = torch.optim.Adam(
-            parameters, rate, weight_decay=method.settings.weight_decay, fused=True
-        )
+        self.optimizer = Adam(model, rate, method.settings.weight_decay)
 
     @property
     def finished(self) -> bool:
@@ -59,26 +57,21 @@ class Stage:
         for loss in losses:
             loss.backward()
             self.optimizer.step()
-            self.optimizer.zero_grad()
             values.append(loss.detach())
         return float(torch.stack(values).mean())
 
     def state(self) -> dict[str, Tensor]:
-        moments = self.optimizer.state_dict()["state"]
         return {
             "done": torch.tensor(self.done, device="cpu"),
             **{f"model/{name}": value for name, value in self.model.state_dict().items()},
-            **{f"adam/{i}/{name}": value for i in moments for name, value in moments[i].items()},
+            **{f"adam/{name}": value for name, value in self.optimizer.state.items()},
         }
 
     def restore(self, state: dict[str, Tensor]) -> None:
         self.done = int(state["done"])
         self.model.load_state_dict(under("model/", state))
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in under("adam/", state).items():
-            index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = value
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for name, value in under("adam/", state).items():
+            self.optimizer.state[name].copy_(value)
 
 
 def under(prefix: str, state: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,39 @@
+"""Multinomial logistic regression, for several penalties at once.
+
+scikit-learn's would bring a second thread pool, which fights torch's for the cores: a live probe
+then costs more than the epoch that it measures.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def logistic_regression(
+    x: Tensor, labels: Tensor, classes: int, penalties: tuple[float, ...], steps: int
+) -> tuple[Tensor, Tensor]:
+    """Minimise mean cross-entropy + penalty ‖W‖² / 2 for centred `x` of shape (N, D).
+
+    Returns weights (penalties, D, classes) and offsets (penalties, 1, classes). The method is
+    Nesterov's, with each principal axis stepped by Böhning's bound on the Hessian.
+    """
+    count = len(x)
+    wide = x.shape[1] > count  # then the rows span the only directions that matter
+    variances, axes = torch.linalg.eigh((x @ x.T if wide else x.T @ x) / count)
+    variances = variances.clamp(min=0)
+    if wide:
+        axes = x.T @ axes * torch.where(variances > 1e-7, (variances * count).rsqrt(), 0)
+    # The last column is the offset's, which has no penalty.
+    design = F.pad(x @ axes, (0, 1), value=1)
+    penalty = F.pad(x.new_tensor(penalties).expand(len(variances), -1), (0, 0, 0, 1))[:, :, None]
+    rate = 1 / (F.pad(variances, (0, 1), value=1)[:, None, None] / 2 + penalty)
+    target = F.one_hot(labels, classes).to(x.dtype)[:, None]
+
+    weights = ahead = x.new_zeros(design.shape[1], len(penalties), classes)
+    for step in range(steps):
+        errors = (design @ ahead.flatten(1)).view(count, -1, classes).softmax(2).sub_(target)
+        gradient = (design.T @ errors.flatten(1)).view_as(ahead).div_(count).addcmul_(penalty, ahead)
+        previous, weights = weights, torch.addcmul(ahead, rate, gradient, value=-1)
+        ahead = torch.lerp(weights, previous, -step / (step + 3))
+    weights = weights.transpose(0, 1)
+    return axes @ weights[:, :-1], weights[:, -1:]
