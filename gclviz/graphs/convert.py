@@ -1,7 +1,7 @@
 """Graphs from PyG and networkx objects."""
 
 import numbers
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -66,7 +66,7 @@ def from_pyg(data: Any, **fields: Any) -> Graph:
     )
 
 
-def from_networkx(network: Any, label: str | None = None, **fields: Any) -> Graph:
+def from_networkx(network: Any, label: str | Literal[False] | None = None, **fields: Any) -> Graph:
     """Reads the edge attribute `weight`, and the node attributes `x` and `label`."""
     nodes = list(network)
     index = {node: position for position, node in enumerate(nodes)}
@@ -83,10 +83,11 @@ def from_networkx(network: Any, label: str | None = None, **fields: Any) -> Grap
         return [value for _, value in network.nodes(data=key)]
 
     present = {key for _, attributes in network.nodes(data=True) for key in attributes}
-    if label is not None and label not in present:
+    if label and label not in present:
         raise GclvizError(f"No node has the attribute {label!r}.")
     labels, classes = None, []
-    for key in [label] if label else [key for key in _LABEL_KEYS if key in present]:
+    usual = [key for key in _LABEL_KEYS if key in present and label is None]
+    for key in [label] if label else usual:
         values = [None if value is None or value != value else value for value in attribute(key)]
         found = sorted({str(v) for v in values if v is not None}, key=lambda t: (len(t), t))
         if label or len(found) < len(nodes):  # one value per node is a name, not a class

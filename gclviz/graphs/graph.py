@@ -37,6 +37,8 @@ class Graph:
     task: Literal["classification", "anomaly"] = "classification"
     notes: tuple[str, ...] = ()  # what was done to the input to arrive here
     credit: str = ""
+    # For a graph from a file: the arguments of `gclviz.load` that read it, with bare file names.
+    origin: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.num_nodes == 0:
@@ -127,7 +129,8 @@ class Graph:
             arrays["feature_columns"] = self.features.indices.astype(np.int32, copy=False)
             arrays["feature_offsets"] = self.features.indptr.astype(np.int64, copy=False)
             arrays["feature_shape"] = np.array(self.features.shape, np.int64)
-        return {key: getattr(self, key) for key in _TEXTS}, arrays
+        description = {key: getattr(self, key) for key in _TEXTS}
+        return description | ({"origin": self.origin} if self.origin else {}), arrays
 
     @classmethod
     def from_arrays(
@@ -141,7 +144,7 @@ class Graph:
         for key in _TEXTS:
             value = description[key]
             fields[key] = tuple(value) if isinstance(value, list) else value
-        return cls(**fields)
+        return cls(**fields, origin=description.get("origin"))
 
 
 def undirected_pairs(

@@ -1,6 +1,7 @@
 """`load`: one door for every way of naming a graph."""
 
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 from gclviz.errors import GclvizError
 from gclviz.graphs import generated
@@ -10,22 +11,54 @@ from gclviz.graphs.downloads import load_dataset
 from gclviz.graphs.graph import Graph
 from gclviz.settings import suggest
 
+if TYPE_CHECKING:
+    from gclviz.graphs.readers import Reading
+    from gclviz.graphs.readers.columns import Choices, Label
 
-def load(source: Any, nodes: Any = None, label: str | None = None) -> Graph:
-    """A graph from a catalogue name, a PyG `Data` or a networkx graph."""
-    if isinstance(source, Graph):
-        return source
-    if isinstance(source, str):
-        return load_named(source)
+
+def load(
+    source: Any, nodes: Any = None, label: "Label" = None, columns: "Choices | None" = None
+) -> Graph:
+    """A graph from a catalogue name, a file's path, a PyG `Data` or a networkx graph.
+
+    For a file, `nodes` is the path of a node table, `label` names the label's column (False for
+    none), and `columns` overrides any column's role. docs/files.md has the details.
+    """
+    return read(source, nodes, label, columns).graph
+
+
+def read(
+    source: Any, nodes: Any = None, label: "Label" = None, columns: "Choices | None" = None
+) -> "Reading":
+    """What `load` gives, with the role that each of a file's columns took."""
+    from gclviz.graphs.readers import Reading, read_graph
+
+    if _is_file(source):
+        return read_graph(source, nodes, label, columns)
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if nodes is not None or columns or (label is not None and "networkx" not in libraries):
+        raise GclvizError("A node table, a label and column roles go with a graph from a file.")
+    if isinstance(source, Graph):
+        return Reading(source, ())
+    if isinstance(source, str):
+        return Reading(load_named(source), ())
     if "networkx" in libraries:
-        return from_networkx(source, label)
+        return Reading(from_networkx(source, label), ())
     if "torch_geometric" in libraries:
-        return from_pyg(source)
+        return Reading(from_pyg(source), ())
     raise GclvizError(
         f"Cannot make a graph of a {type(source).__name__}. Pass a catalogue name, a file's path, "
         "a PyG Data or a networkx graph."
     )
+
+
+def _is_file(source: Any) -> bool:
+    """A catalogue name wins over a file called the same, which is then `./cora`."""
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    if catalogue_key(source.partition(":")[0]) is not None:
+        return False
+    return any(sign in source for sign in "./\\") or (bool(source) and os.path.exists(source))  # noqa: PTH110
 
 
 def load_named(name: str) -> Graph:

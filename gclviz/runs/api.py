@@ -6,9 +6,11 @@ import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
+from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gclviz.analysis.evaluation import baselines
@@ -16,6 +18,7 @@ from gclviz.analysis.snapshot import Snapshot
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.loading import load
+from gclviz.graphs.readers import read_embeddings
 from gclviz.ops.device import to_numpy
 from gclviz.registry import default_clusters, method_info, resolve_settings
 from gclviz.runs.loop import Trainer
@@ -70,8 +73,14 @@ def score(graph: Graph, method: str, **settings: Any) -> Run:
 
 
 def from_embeddings(graph: Any, z: Any, name: str = "") -> Run:
-    """A run around embeddings that were trained elsewhere: a row per node, in the graph's order."""
+    """A run around embeddings that were trained elsewhere.
+
+    `z` is an array or an .npy file with a row per node in the graph's order, or a table's path or
+    a DataFrame keyed by node id.
+    """
     graph = load(graph)
+    if isinstance(z, str | PathLike | pd.DataFrame):
+        z = read_embeddings(z, graph)
     try:
         with np.errstate(over="ignore"):
             z = np.array(to_numpy(z) if torch.is_tensor(z) else z, dtype=np.float32)

@@ -107,7 +107,7 @@ def _edges(
     edges = arrays["edges"]
     if edges.ndim != 2 or 2 not in edges.shape or edges.dtype.kind not in "iu":
         raise GclvizError(
-            f"{name}: edges must be pairs of whole numbers, not {edges.dtype} of shape {edges.shape}."
+            f"{name}: edges must be pairs of integers, not {edges.dtype} of shape {edges.shape}."
         )
     source, target = edges.T if edges.shape[1] == 2 else edges
     listed = [len(arrays[k]) for k in ("node_features", "node_labels", "node_names") if k in arrays]

@@ -23,7 +23,7 @@ from gclviz.graphs.readers.columns import (
     role_of,
 )
 from gclviz.graphs.readers.edges import edge_columns, edge_weights, end_columns, simple_edges
-from gclviz.graphs.readers.encodings import encode_features
+from gclviz.graphs.readers.features import encode_features
 from gclviz.graphs.readers.labels import read_labels, read_split
 from gclviz.graphs.readers.limits import check
 from gclviz.graphs.readers.networks import Listing

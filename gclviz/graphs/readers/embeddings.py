@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,17 +15,22 @@ from gclviz.graphs.readers.cells import TEXT, clean, flags
 from gclviz.graphs.readers.formats import only_grid
 from gclviz.graphs.readers.limits import check
 from gclviz.graphs.readers.nodes import id_column
+from gclviz.graphs.readers.sheets import read_frame
 from gclviz.graphs.readers.sources import Source, Upload, open_files, parsing
-from gclviz.graphs.readers.tables import to_table
+from gclviz.graphs.readers.tables import Table, to_table
 from gclviz.graphs.readers.wording import count, quoted, some
 
 
-def read_embeddings(source: Source, graph: Graph) -> np.ndarray:
+def read_embeddings(source: Source | pd.DataFrame, graph: Graph) -> np.ndarray:
     """(N, D) float32 in the graph's order, from an .npy in that order or a table keyed by id."""
+    if isinstance(source, pd.DataFrame):
+        return _from_table(to_table(read_frame(source), names.ID, []), graph)
     file, *others = open_files(source)
     if others:
         raise GclvizError(f"One file is needed, but there are {file.name} and {others[0].name}.")
-    return _from_array(file, graph) if file.suffix == ".npy" else _from_table(file, graph)
+    if file.suffix == ".npy":
+        return _from_array(file, graph)
+    return _from_table(to_table(only_grid(file, []), names.ID, []), graph)
 
 
 def _from_array(file: Upload, graph: Graph) -> np.ndarray:
@@ -54,8 +60,7 @@ def _from_array(file: Upload, graph: Graph) -> np.ndarray:
     return array
 
 
-def _from_table(file: Upload, graph: Graph) -> np.ndarray:
-    table = to_table(only_grid(file, []), names.ID, [])
+def _from_table(table: Table, graph: Graph) -> np.ndarray:
     nodes = clean(pa.array(graph.names, TEXT))
     if len(table) > 1 and len(table.columns) > 2:
         first = [cells[0] for cells in table.columns.values()]
@@ -64,13 +69,13 @@ def _from_table(file: Upload, graph: Graph) -> np.ndarray:
     key = id_column(table, nodes)
     if key is None:
         raise GclvizError(
-            f"No column of {file.name} holds the graph's node ids, such as "
+            f"No column of {table.name} holds the graph's node ids, such as "
             f"{some(graph.names[:3].tolist())}. Add one called id, or save an .npy in node order."
         )
     ids = table.distinct_ids(key)
     table.refuse(~flags(pc.is_in(ids, nodes)), key, "the graph has no node {}.")
     if absent := graph.names[~flags(pc.is_in(nodes, ids))].tolist():
-        raise GclvizError(f"{file.name} is missing {count(len(absent), 'node')}: {some(absent)}.")
+        raise GclvizError(f"{table.name} is missing {count(len(absent), 'node')}: {some(absent)}.")
     # A row number or a label that was saved beside the embeddings is not a dimension.
     aside = {key, *names.among(table.columns, names.ID + names.LABEL + names.SPLIT)}
     aside |= table.unnamed if table.has_header else set()
@@ -80,5 +85,5 @@ def _from_table(file: Upload, graph: Graph) -> np.ndarray:
         table.refuse(np.isnan(numbers), name, "the value is missing or NaN.")
         dimensions.append(numbers.astype(np.float32))
     if not dimensions:
-        raise GclvizError(f"{file.name} has ids but no columns of numbers.")
+        raise GclvizError(f"{table.name} has ids but no columns of numbers.")
     return np.stack(dimensions, axis=1)[pc.index_in(nodes, ids).to_numpy()]

@@ -11,7 +11,14 @@ from gclviz.graphs.readers.columns import Choices, Label, Reading, chosen_roles
 from gclviz.graphs.readers.delimited import read_delimited
 from gclviz.graphs.readers.networks import FORMATS, Listing, read_matrix_market, read_network
 from gclviz.graphs.readers.sheets import read_excel, read_parquet
-from gclviz.graphs.readers.sources import GRAPH_SUFFIXES, Source, Upload, open_files, title_of
+from gclviz.graphs.readers.sources import (
+    GRAPH_SUFFIXES,
+    Source,
+    Upload,
+    name_of,
+    open_files,
+    title_of,
+)
 from gclviz.graphs.readers.tables import Grid, Table, to_table
 from gclviz.graphs.readers.wording import some
 
@@ -29,9 +36,21 @@ def read_graph(
     `label` names the label's column, and False means none. `columns` overrides any role, as in
     `{"edges": {"calls": "weight"}, "nodes": {"age": "ignore"}}`.
     """
-    notes: list[str] = []
-    choices, title = columns or {}, title_of(source)
     label = False if label == "" else label
+    reading = _read(source, nodes, label, columns or {})
+    given = {
+        "source": name_of(source),
+        "nodes": None if nodes is None else name_of(nodes),
+        "label": label,
+        "columns": {kind: dict(roles) for kind, roles in (columns or {}).items() if roles} or None,
+    }
+    origin = {key: value for key, value in given.items() if value is not None}
+    return replace(reading, graph=replace(reading.graph, origin=origin))
+
+
+def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) -> Reading:
+    notes: list[str] = []
+    title = title_of(source)
     files = open_files(source)
     whole = [file for file in files if file.suffix in GRAPH_SUFFIXES]
     tables = [file for file in files if file.suffix not in GRAPH_SUFFIXES]

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from gclviz.graphs.readers import names
 from gclviz.graphs.readers.cells import Cells
 from gclviz.graphs.readers.columns import Column, Label, holding
-from gclviz.graphs.readers.encodings import encoding_of
+from gclviz.graphs.readers.features import encoding_of
 from gclviz.graphs.readers.labels import is_split
 from gclviz.graphs.readers.tables import Table
 

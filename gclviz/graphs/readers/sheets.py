@@ -1,9 +1,10 @@
-"""Excel workbooks and Parquet files."""
+"""Excel workbooks, Parquet files and DataFrames."""
 
 import io
 from itertools import zip_longest
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -64,6 +65,15 @@ def read_parquet(file: Upload, notes: list[str]) -> Grid:
     if not columns:
         raise GclvizError(f"{file.name} has no columns.")
     return Grid(file.name, columns, header=clean(pa.array(header, TEXT)).to_pylist())
+
+
+def read_frame(frame: pd.DataFrame) -> Grid:
+    """The index comes first, as the column `index`."""
+    with parsing("The DataFrame", "a table"):
+        parts = [("index", pa.array(frame.index.astype(str)))]
+        for name, column in frame.items():
+            parts += _parts(str(name), pa.chunked_array([pa.array(column)]))
+        return Grid("The DataFrame", [clean(p) for _, p in parts], header=[n for n, _ in parts])
 
 
 def _parts(name: str, column: pa.ChunkedArray) -> list[tuple[str, pa.Array]]:

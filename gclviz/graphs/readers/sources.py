@@ -54,9 +54,14 @@ def parsing(name: str, kind: str) -> Iterator[None]:
         raise GclvizError(f"{name} could not be read as {kind}: {reason}.") from error
 
 
-def title_of(source: Source) -> str:
+def name_of(source: Source) -> str:
+    """The file's name without its folders, which a shared run should not give away."""
     name = source.name if isinstance(source, Upload) else Path(source).absolute().name
-    return PurePosixPath(_without_gz(name.replace("\\", "/"))).stem
+    return PurePosixPath(name.replace("\\", "/")).name
+
+
+def title_of(source: Source) -> str:
+    return PurePosixPath(_without_gz(name_of(source))).stem
 
 
 def open_files(source: Source) -> list[Upload]:
