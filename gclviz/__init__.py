@@ -10,10 +10,20 @@ if TYPE_CHECKING:
     from gclviz.graphs.graph import Graph
     from gclviz.graphs.loading import load
     from gclviz.runs.api import from_embeddings, train
+    from gclviz.runs.archive import open_run
     from gclviz.runs.run import Run
 
 __version__ = "0.1.0"
-__all__ = ["GclvizError", "Graph", "Run", "conflict_weights", "from_embeddings", "load", "train"]
+__all__ = [
+    "GclvizError",
+    "Graph",
+    "Run",
+    "conflict_weights",
+    "from_embeddings",
+    "load",
+    "open_run",
+    "train",
+]
 
 # Imported on first use, so that `gclviz --help` does not wait for torch.
 _HOMES = {
@@ -22,6 +32,7 @@ _HOMES = {
     "load": "graphs.loading",
     "from_embeddings": "runs.api",
     "train": "runs.api",
+    "open_run": "runs.archive",
     "Run": "runs.run",
 }
 

@@ -13,6 +13,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.nn.encoders import GAT_HEADS
 from gclviz.ops.device import pick_device, pick_dtype
 from gclviz.registry import MethodInfo
+from gclviz.runs.run import Run
 from gclviz.settings import Settings, as_text
 
 GB = 2**30
@@ -70,3 +71,7 @@ def refuse_oversized(graph: Graph, info: MethodInfo, settings: Settings) -> None
         f"This run needs about {needed / GB:.1f} GB of memory, and {available / GB:.1f} GB is "
         f"free. {advice}"
     )
+
+
+def describe_needs(run: Run) -> str:
+    return f"It needs about {memory_needed(run.graph, run.info, run.settings) / GB:.1f} GB."

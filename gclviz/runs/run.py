@@ -23,7 +23,9 @@ from gclviz.graphs.graph import Graph
 from gclviz.registry import MethodInfo, method_info
 from gclviz.settings import Settings, checked
 
-GIVEN = MethodInfo("embeddings", "Your embeddings", "", "", "Embeddings that were trained elsewhere.")
+GIVEN = MethodInfo(
+    "embeddings", "Your embeddings", "", "", "Embeddings that were trained elsewhere."
+)
 
 
 def run_id(graph: Graph, method: str, settings: Settings, salt: str = "") -> str:
@@ -61,6 +63,11 @@ class Run:
     @property
     def title(self) -> str:
         return self.name or f"{self.info.title} on {self.graph.title}"
+
+    @property
+    def token(self) -> str:
+        """Stands for the run in a cache key. It changes as the run trains."""
+        return self.id + "".join(each.token for each in self.snapshots[-1:])
 
     @property
     def epoch(self) -> int:
@@ -208,8 +215,11 @@ class Run:
 
         save_run(self, path)
 
-    def show(self, port: int | None = None, browser: bool = True) -> str:
-        """Open the dashboard on this run, in another process, and return its address."""
+    def show(self, port: int | None = None, browser: bool = True, block: bool | None = None) -> str:
+        """Open the dashboard on this run, in another process, and return its address.
+
+        A script waits here until Ctrl-C. A notebook or a prompt goes on.
+        """
         from gclviz.runs.showing import show
 
-        return show(self, port, browser)
+        return show(self, port, browser, block)

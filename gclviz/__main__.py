@@ -1,0 +1,3 @@
+from gclviz.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,48 @@
+"""The `gclviz` command. Each command is a module with `add_arguments` and `run`, which imports
+torch only inside `run`, so that `--help` is instant."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from gclviz import __version__
+from gclviz.errors import GclvizError
+
+COMMANDS = {
+    "train": "Train a model, and print its scores.",
+    "prepare": "Download graphs and warm everything up, ahead of a class.",
+}
+
+
+def _parser(command: str | None) -> argparse.ArgumentParser:
+    if command:
+        return argparse.ArgumentParser(
+            f"gclviz {command}", description=COMMANDS[command], allow_abbrev=False
+        )
+    listing = "\n".join(f"  gclviz {name:<11}{about}" for name, about in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "gclviz",
+        description="Open the dashboard.",
+        epilog=f"other commands, each with its own --help:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"gclviz {__version__}")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words and words[0] in COMMANDS else None
+    # A Windows pipe cannot encode τ. A stand-in character is better than a crash.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    module, parser = importlib.import_module(f"gclviz.cli.{command or 'serve'}"), _parser(command)
+    module.add_arguments(parser)
+    try:
+        module.run(parser.parse_args(words))
+    except (GclvizError, OSError) as error:
+        print(f"gclviz: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,54 @@
+"""The container that runs and graphs are stored in: an .npz with a JSON header and no pickle."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import psutil
+
+from gclviz.errors import GclvizError
+
+VERSION = 1  # docs/runs.md describes it. Every later release must open every earlier version.
+_HEADER = "gclviz.json"
+
+
+def write(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        text = json.dumps({"version": VERSION} | header, default=lambda number: number.item())
+        archive.writestr(_HEADER, text)
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@contextmanager
+def opened(
+    source: Path | IO[bytes], name: str
+) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+    """The header, and arrays that are read on demand. A fault inside the block counts as damage."""
+    try:
+        with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:
+            if _HEADER not in archive:
+                raise GclvizError(f"{name} is not a gclviz run.")
+            size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+            if size > psutil.virtual_memory().total:
+                raise GclvizError(
+                    f"{name} holds {size / 2**30:,.0f} GB, more than the memory here."
+                )
+            header = json.loads(archive[_HEADER])  # type: ignore[arg-type]
+            if header["version"] > VERSION:
+                raise GclvizError(
+                    f"{name} is in format {header['version']}, and this gclviz reads up to "
+                    f"{VERSION}. Upgrade gclviz to open it."
+                )
+            yield header, archive
+    except GclvizError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise GclvizError(f"{name} cannot be opened: {error.strerror}.") from error
+    except Exception as error:  # zipfile, numpy and json raise a dozen kinds on damaged input
+        raise GclvizError(f"{name} is cut short, damaged, or not a gclviz run.") from error
