@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gclviz.runs.api import from_embeddings, train
     from gclviz.runs.archive import open_run
     from gclviz.runs.run import Run
+    from gclviz.runs.sweep import sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "from_embeddings",
     "load",
     "open_run",
+    "sweep",
     "train",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     "train": "runs.api",
     "open_run": "runs.archive",
     "Run": "runs.run",
+    "sweep": "runs.sweep",
 }
 
 

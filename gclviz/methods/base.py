@@ -87,6 +87,10 @@ class Method(nn.Module):
     def embed(self, view: View) -> Tensor:
         return self.encoder(view)
 
+    def readout(self, z: Tensor) -> Tensor:
+        """The embeddings that are scored and shown, from `embed`'s on the whole graph."""
+        return self.context.exact.graph.smooth(z, self.settings.smoothing)
+
     def extras(self, z: Tensor) -> dict[str, Tensor]:
         """What else the pages can show while the method's own loss trains: `projection` (unit
         rows), `prototypes` in that space, and each node's cluster as `assignment`."""

@@ -29,9 +29,8 @@ def diverged(when: str) -> GclvizError:
 
 @torch.no_grad()
 def take_snapshot(method: Method, epoch: int, stage: str, extras: bool) -> Snapshot:
-    view = method.context.exact
-    z = method.embed(view)
-    outputs = {"embeddings": view.graph.smooth(z, method.settings.smoothing)}
+    z = method.embed(method.context.exact)
+    outputs = {"embeddings": method.readout(z)}
     if extras:
         outputs |= method.extras(z)
         if "prototypes" in outputs and method.settings.smoothing:

@@ -1,0 +1,60 @@
+"""Ready-made sweeps: ReGCL's ablation, and sensitivity to one setting."""
+
+from typing import Any
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.graph import Graph
+from gclviz.registry import method_info
+from gclviz.runs.sweep import DEFAULT_SEEDS, Configuration, Seeds, Sweep
+from gclviz.settings import suggest
+
+_SWITCHES = dict.fromkeys(("ggsl", "gw_nce", "higher_order", "rewire"), True)
+
+# The variants of the paper's Fig. 4.
+ABLATIONS: dict[str, dict[str, bool]] = {
+    "ReGCL": {},
+    "w/o GGSL": {"ggsl": False},
+    "w/o GW-NCE": {"gw_nce": False},
+    "w/o both": {"ggsl": False, "gw_nce": False},
+    "w/o higher order": {"higher_order": False},
+    "w/o re-wiring": {"rewire": False},
+}
+
+# k and delta are the paper's Figs. 5 and 6.
+RANGES: dict[str, tuple[float, ...]] = {
+    "k": (1, 2, 3, 4),
+    "delta": (0.5, 0.75, 1.0, 1.25, 1.5),
+    "tau": (0.1, 0.2, 0.5, 1.0, 2.0),
+    "clusters": (2, 4, 8, 16, 32),
+}
+
+
+def ablation(graph: Graph, seeds: Seeds = DEFAULT_SEEDS, **fixed: Any) -> Sweep:
+    """ReGCL whole, and without each of its parts."""
+    configurations = [
+        Configuration("regcl", fixed=fixed | _SWITCHES | switches, label=label)
+        for label, switches in ABLATIONS.items()
+    ]
+    return Sweep(graph, configurations, seeds)
+
+
+def sensitivity(
+    graph: Graph,
+    setting: str,
+    method: str | None = None,
+    seeds: Seeds = DEFAULT_SEEDS,
+    **fixed: Any,
+) -> Sweep:
+    """One of RANGES' settings along its range. The method is ReGCL, or DCI for `clusters`."""
+    if setting not in RANGES:
+        raise GclvizError(
+            f"There is no ready-made sweep of {setting!r}. {suggest(setting, RANGES)}"
+        )
+    info = method_info(method or ("dci" if setting == "clusters" else "regcl"))
+    values = RANGES[setting]
+    if setting == "clusters":
+        if not info.has("clusters"):
+            raise GclvizError(f"{info.title} does not train with clusters.")
+        values = tuple(count for count in values if count <= graph.num_nodes)
+    fixed.pop(setting, None)  # so that a run's own settings can be passed whole
+    return Sweep.of_grid(graph, info.name, {setting: values}, seeds, **fixed)

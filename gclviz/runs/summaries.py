@@ -1,0 +1,52 @@
+"""From a table of trials to answers: means over seeds, and whether a gap is more than noise."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.special import stdtrit
+
+from gclviz.errors import GclvizError
+from gclviz.settings import suggest
+
+CONFIDENCE = 0.95
+
+
+def summarise(table: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
+    """A row per configuration, in the table's order. A deviation needs two seeds."""
+    groups = table.groupby("configuration", sort=False)
+    summary = groups[["method", *varied]].first()
+    summary["seeds"] = groups["validation"].count()
+    summary["failed"] = groups["error"].count()
+    for score in ("validation", "test"):
+        summary[score], summary[f"{score}_std"] = groups[score].mean(), groups[score].std()
+    summary["train_seconds"] = groups["train_seconds"].mean()
+    return summary.join(groups[["estimated_mb", "process_mb"]].max())
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first configuration's score less the second's, seed by seed."""
+
+    mean: float
+    low: float  # of the 95% confidence interval; NaN with fewer than two seeds
+    high: float
+    seeds: int
+
+    @property
+    def beyond_noise(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def paired_difference(table: pd.DataFrame, first: str, second: str, score: str) -> Difference:
+    """Student's interval, over the seeds that both configurations have finished."""
+    if score not in ("validation", "test"):
+        raise GclvizError(f"score must be validation or test, not {score!r}.")
+    scores = table.pivot(index="seed", columns="configuration", values=score)
+    for name in (first, second):
+        if name not in scores:
+            known = tuple(scores.columns)
+            raise GclvizError(f"There is no configuration {name!r}. {suggest(name, known)}")
+    gaps = (scores[first] - scores[second]).dropna()
+    mean, count = float(gaps.mean()), len(gaps)
+    reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * gaps.sem())
+    return Difference(mean, mean - reach, mean + reach, count)

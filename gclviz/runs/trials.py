@@ -1,0 +1,129 @@
+"""One trial of a sweep: training for the metrics alone, and keeping them on disk."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from gclviz.errors import GclvizError
+from gclviz.files import atomic_write, home
+from gclviz.graphs.graph import Graph
+from gclviz.ops.progress import listener
+from gclviz.runs.api import new_run
+from gclviz.runs.budget import memory_needed
+from gclviz.runs.loop import Trainer
+from gclviz.runs.recording import take_snapshot
+
+Record = dict[str, Any]  # what `run_trial` returns: plain JSON values
+
+CURVE_POINTS = 60
+PROBES = 4  # validation scores taken along a pre-training stage
+_MB = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    label: str  # of its configuration, which it shares with the other seeds
+    method: str
+    varied: dict[str, Any]  # the settings that set its configuration apart
+    settings: dict[str, Any]  # all that `gclviz.train` needs to repeat it, the seed included
+    id: str  # that of the run which `gclviz.train` would make
+
+    @property
+    def seed(self) -> int:
+        return self.settings["seed"]
+
+    @property
+    def path(self) -> Path:
+        return home() / "trials" / f"{self.id}.json"
+
+    def stored(self) -> Record | None:
+        """None for a trial that has not run, or whose file is damaged."""
+        try:
+            record = json.loads(self.path.read_bytes())
+        except (OSError, ValueError):
+            return None
+        whole = isinstance(record, dict) and ("error" in record or "metrics" in record)
+        return record if whole else None
+
+    def store(self, record: Record) -> None:
+        try:
+            with atomic_write(self.path) as file:
+                file.write(json.dumps(record).encode())
+        except OSError as error:
+            raise GclvizError(f"Cannot keep results in {self.path.parent}: {error}.") from None
+
+
+class _Interrupted(BaseException):
+    """Carries a listener's exception past the handler that turns errors into failed trials."""
+
+
+def run_trial(graph: Graph, trial: Trial, tell: Callable[[float], None] | None = None) -> Record:
+    """The trial's results, or its `error`. What `tell(fraction done)` raises passes through."""
+    trainer: Trainer | None = None
+    process, peak = psutil.Process(), 0
+
+    def check_in(_: float = 0) -> None:
+        nonlocal peak
+        peak = max(peak, process.memory_info().rss)
+        try:
+            if tell is not None:
+                tell(trainer.progress if trainer else 0)
+        except Exception as error:
+            raise _Interrupted(error) from None
+
+    # Inner loops report their own fractions, which say nothing about the trial's.
+    token = listener.set(check_in)
+    try:
+        trainer = Trainer(new_run(graph, trial.method, trial.settings), record=False)
+        check_in()
+        while trainer.step():
+            _probe_now_and_then(trainer)
+            check_in()
+        return _record(trainer, peak)
+    except _Interrupted as interruption:
+        raise interruption.args[0] from None
+    except GclvizError as error:
+        return {"error": str(error)}
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}"}
+    finally:
+        listener.reset(token)
+
+
+def _probe_now_and_then(trainer: Trainer) -> None:
+    """Pre-training has no validation score of its own, so a quick probe gives the curve some."""
+    run, stage, row = trainer.run, trainer.stage, trainer.run.rows[-1]
+    if "validation" in row or not run.protocol.splits or row["stage"] != run.rows[0]["stage"]:
+        return
+    if stage is None or stage.done % -(-stage.epochs // PROBES) == 0:
+        split = run.protocol.splits[0]
+        z = take_snapshot(trainer.method, run.epoch, row["stage"], extras=False).embeddings
+        row["validation"] = run.protocol.validate(run.protocol.probe(z, split, quick=True), split)
+
+
+def _record(trainer: Trainer, peak: int) -> Record:
+    run = trainer.run
+    # Folds repeat one experiment, so the curve ends with the first.
+    later = {each.name for each in trainer.plan if each.split in run.protocol.splits[1:]}
+    rows = [row for row in run.rows[1:] if row["stage"] not in later]
+    probed = [row for row in rows if "validation" in row]
+    even = rows[:: len(rows) // CURVE_POINTS + 1]
+    shown = {row["epoch"] for row in (*even, *probed[:PROBES], *rows[-1:])}
+    memory = {
+        "estimated_mb": memory_needed(run.graph, run.info, run.settings) / _MB,
+        "process_mb": peak / _MB,
+    }
+    return {
+        "metrics": run.metrics | memory,
+        "split": run.protocol.name,
+        "device": run.device,
+        "curve": [
+            [row["epoch"], row["stage"], row["loss"], row.get("validation")]
+            for row in rows
+            if row["epoch"] in shown
+        ],
+    }
