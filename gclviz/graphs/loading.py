@@ -36,7 +36,8 @@ def read(
     if _is_file(source):
         return read_graph(source, nodes, label, columns)
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    if nodes is not None or columns or (label is not None and "networkx" not in libraries):
+    about_files = nodes is not None or any((columns or {}).values())
+    if about_files or (label is not None and "networkx" not in libraries):
         raise GclvizError("A node table, a label and column roles go with a graph from a file.")
     if isinstance(source, Graph):
         return Reading(source, ())

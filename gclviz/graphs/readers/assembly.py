@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import UNLABELLED, UNUSED, Graph
-from gclviz.graphs.readers.cells import Cells, clean, flags, natural_order
+from gclviz.graphs.readers.cells import clean, flags, natural_order
 from gclviz.graphs.readers.columns import (
     Choices,
     Column,
@@ -22,7 +22,7 @@ from gclviz.graphs.readers.columns import (
     ignored_notes,
     role_of,
 )
-from gclviz.graphs.readers.edges import edge_columns, edge_weights, end_columns, simple_edges
+from gclviz.graphs.readers.edges import edge_columns, edge_ends, edge_weights, simple_edges
 from gclviz.graphs.readers.features import encode_features
 from gclviz.graphs.readers.labels import read_labels, read_split
 from gclviz.graphs.readers.limits import check
@@ -40,7 +40,7 @@ def assemble(
     of_edges = edge_columns(edges, chosen_roles("edges", edges.columns, choices), notes)
     of_nodes = [Column("nodes", name, "ignore") for name in getattr(nodes, "columns", ())]
     try:
-        ends = Cells(pa.concat_arrays([edges.ids(name) for name in end_columns(edges, of_edges)]))
+        ends = edge_ends(edges, of_edges, notes)
         weights = edge_weights(edges, role_of(of_edges, "weight"), notes)
         known = ends.values if listing.keys is None else listing.keys
         check(edges.name, "nodes", len(known))
@@ -87,7 +87,7 @@ def assemble(
 
 
 def remarks(edges: np.ndarray, size: int, has_features: bool) -> list[str]:
-    isolated = size - np.count_nonzero(np.bincount(edges.ravel()))
+    isolated = size - int(np.count_nonzero(np.bincount(edges.ravel())))
     notes = [f"Kept {count(isolated, 'node')} without edges."] if isolated else []
     return notes if has_features else [*notes, "There are no features: spectral ones stand in."]
 

@@ -16,6 +16,8 @@ _MISSING = pa.array(MISSING, TEXT)
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _DECIMAL_POINT = r"^[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$"
 _DECIMAL_COMMA = r"^[+-]?([1-9]\d{0,2}([. ']\d{3})+|\d+)(,\d+)?(e[+-]?\d+)?$"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = rf"^(\d{{1,4}}[-/. ](\d\d?|{_MONTH})[-/. ]|{_MONTH} \d\d?,? )\d{{1,4}}([ T]\d\d?:.*)?$"
 _SPACES = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
@@ -41,8 +43,9 @@ def clean(values: Any) -> pa.Array:
     text = values.cast(TEXT)
     text = text.fill_null("") if text.null_count else text
     if pc.all(pc.string_is_ascii(text)).as_py() is False:
-        spelled = (unicodedata.normalize("NFC", cell) for cell in text.to_pylist())
-        text = pa.array([cell.translate(_SPACES) for cell in spelled], TEXT)
+        encoded = text.dictionary_encode()
+        spelled = (unicodedata.normalize("NFC", cell) for cell in encoded.dictionary.to_pylist())
+        text = pa.array([cell.translate(_SPACES) for cell in spelled], TEXT).take(encoded.indices)
     return pc.utf8_trim_whitespace(text)
 
 
@@ -79,7 +82,12 @@ class Cells:
 
     @cached_property
     def missing_values(self) -> np.ndarray:
-        return flags(pc.is_in(pc.ascii_lower(self.values), _MISSING))
+        missing = flags(pc.is_in(pc.ascii_lower(self.values), _MISSING))
+        # Among EU and AS, or DE and ZA, NA is a place.
+        if missing.any() and not missing.all():
+            codes = flags(pc.match_substring_regex(self.values, "^[A-Z]{2}$"))
+            return missing & ~codes if (codes | missing).all() else missing
+        return missing
 
     @property
     def missing(self) -> np.ndarray:
@@ -87,11 +95,11 @@ class Cells:
 
     @cached_property
     def filled(self) -> int:
-        return len(self) - np.count_nonzero(self.missing)
+        return len(self) - int(np.count_nonzero(self.missing))
 
     @cached_property
     def distinct(self) -> int:
-        return np.count_nonzero(~self.missing_values)
+        return int(np.count_nonzero(~self.missing_values))
 
     @cached_property
     def _parsed(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -132,6 +140,12 @@ class Cells:
         parsed = ~np.isnan(self._parsed[0])
         mostly = np.count_nonzero(parsed[self.codes]) >= 0.75 * self.filled > 0
         return bool(mostly and parsed.sum() >= 0.6 * self.distinct)
+
+    @cached_property
+    def is_dates(self) -> bool:
+        known = self.values.filter(~self.missing_values)
+        dated = pc.match_substring_regex(known[:100], _DATE, ignore_case=True)
+        return bool(pc.all(dated).as_py())
 
     @cached_property
     def is_binary(self) -> bool:

@@ -1,5 +1,6 @@
 """The roles that columns take, and the user's say in them."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -40,7 +41,8 @@ class ColumnError(GclvizError):
 
 
 def how_to(table: str, column: str, role: str) -> str:
-    return f"give the column the role {role!r}: columns={ {table: {column: role}} }"
+    option = shlex.join([f"--{table[:-1]}-column", f"{column}={role}"])
+    return f"give the column the role {role!r} ({option}, or columns={ {table: {column: role}} })"
 
 
 def chosen_roles(

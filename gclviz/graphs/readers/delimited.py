@@ -11,13 +11,15 @@ import pyarrow as pa
 from gclviz.errors import GclvizError
 from gclviz.graphs.readers import names
 from gclviz.graphs.readers.cells import clean
+from gclviz.graphs.readers.grid import Grid
+from gclviz.graphs.readers.guard import unguarded
 from gclviz.graphs.readers.limits import check_table
 from gclviz.graphs.readers.sources import Upload, decode, parsing
-from gclviz.graphs.readers.tables import Grid
 from gclviz.graphs.readers.wording import count
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 200_000
 _MARKED_LINE = re.compile(r"\n[ \t]*((?:[#%]|//|```|sep=.$).*)", re.MULTILINE)
+_REMARK_AFTER_NUMBERS = re.compile(r"^([\d,;. \t]*\d)[ \t]+# .*", re.MULTILINE)
 _HASHTAG = re.compile(r"#\w")
 
 
@@ -51,7 +53,7 @@ def read_delimited(file: Upload, notes: list[str]) -> Grid:
             )
         except pd.errors.ParserError as error:
             raise _explained(file.name, error) from error
-        columns = [clean(pa.array(column)) for _, column in frame.items()]
+        columns = [unguarded(clean(pa.array(column))) for _, column in frame.items()]
         return Grid(file.name, columns, separator == ";", _split(comment, separator))
 
 
@@ -89,9 +91,13 @@ def _without_comments(name: str, text: str, notes: list[str]) -> tuple[str, str]
         kept.append(text[start : line.start() + 1])
         above = above if in_table else line[1].lstrip("#%/ ")
         start = scanned = line.end()
-    if kept:
-        notes.append(f"Skipped {count(len(kept), 'comment line')} in {name}.")
-    return "".join([*kept, text[start:]]), above
+    text, comments = "".join([*kept, text[start:]]), len(kept)
+    if "# " in text:
+        text, remarks = _REMARK_AFTER_NUMBERS.subn(r"\1", text)
+        comments += remarks
+    if comments:
+        notes.append(f"Skipped {count(comments, 'comment')} in {name}.")
+    return text, above
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -1,13 +1,16 @@
 """The edge table: which columns are the ends and the weight, and what becomes of its rows."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import undirected_pairs
 from gclviz.graphs.readers import names
+from gclviz.graphs.readers.cells import Cells, flags
 from gclviz.graphs.readers.columns import Column, holding, how_to, role_of
 from gclviz.graphs.readers.tables import Table
-from gclviz.graphs.readers.wording import count, some
+from gclviz.graphs.readers.wording import count, quoted, some
 
 _EARLIEST_TIMESTAMP = 1e8  # Unix time in 1973
 
@@ -37,15 +40,34 @@ def edge_columns(table: Table, chosen: dict[str, str], notes: list[str]) -> list
     maybe = names.among(rest, names.MAYBE_WEIGHT) if table.has_header else rest[2:3]
     doubts = {name: _doubt_as_weight(table, name) for name in maybe}
     assign("weight", [name for name in maybe if not doubts[name]])
+    if not table.has_header and holding(roles, "target"):
+        _refuse_ragged(table, [name for name in rest if name not in roles])
     reasons = {name: doubts.get(name) or "edges carry only a weight" for name in table.columns}
     reasons |= dict.fromkeys(holding(chosen, "ignore"), "as chosen")
     roles = dict.fromkeys(table.columns, "ignore") | roles
     return [Column("edges", n, r, reasons[n] if r == "ignore" else "") for n, r in roles.items()]
 
 
+def _refuse_ragged(table: Table, spare: list[str]) -> None:
+    """Without a header, cells that only some rows have may be half a name, or more neighbours."""
+    for name in spare:
+        filled = flags(pc.not_equal(table.columns[name].text, ""))
+        table.refuse(
+            filled & ~filled.all(),
+            name,
+            "{} is a cell more than other rows have. Give each edge its own row, and put quotes "
+            "around names that hold the separator. If the column is spare, add a header.",
+        )
+
+
 def _is_matrix(table: Table) -> bool:
-    square = len(table) > 4 and len(table.columns) - len(table) in (0, 1)
-    return square and all(cells.is_numeric for cells in list(table.columns.values())[1:])
+    size, columns = len(table), list(table.columns.values())
+    if size < 3 or len(columns) - size not in (0, 1):
+        return False
+    if not all(cells.is_numeric for cells in columns[1:]):
+        return False
+    diagonal = [cells[row] for row, cells in enumerate(columns[-size:])]
+    return size > 4 or set(diagonal) <= {"0", "0.0"}
 
 
 def _doubt_as_weight(table: Table, name: str) -> str:
@@ -58,7 +80,32 @@ def _doubt_as_weight(table: Table, name: str) -> str:
     return "these look like times" if np.nanmin(cells.numbers) > _EARLIEST_TIMESTAMP else ""
 
 
-def end_columns(table: Table, columns: list[Column]) -> tuple[str, str]:
+def edge_ends(table: Table, columns: list[Column], notes: list[str]) -> Cells:
+    """The sources, and after them the targets."""
+    titles = _end_columns(table, columns)
+    ends = [table.ids(name) for name in titles]
+    if table.unit != "row" or not len(table):  # a graph file's ids are exact
+        return Cells(pa.concat_arrays(ends))
+    for own, other in ((0, 1), (1, 0)):
+        # pandas writes 1.0 for 1 in a column that once had a gap.
+        if _all_match(ends[own], r"^\d+\.0$") and _all_match(ends[other], r"^\d+$"):
+            ends[own] = pc.utf8_slice_codeunits(ends[own], 0, -2)
+            notes.append(f"Read ids such as 1.0 in {quoted(titles[own])} as 1, like the others.")
+    two_kinds = names.key(titles[0]) in names.USER and names.key(titles[1]) in names.ITEM
+    if two_kinds and pc.any(pc.is_in(*ends)).as_py():
+        ends[1] = pc.utf8_replace_slice(ends[1], 0, 0, f"{titles[1]} ")
+        notes.append(
+            f"{some(titles)} share ids but are different things, so the second are called "
+            f"{quoted(ends[1][0].as_py())} and so on."
+        )
+    return Cells(pa.concat_arrays(ends))
+
+
+def _all_match(text: pa.Array, pattern: str) -> bool:
+    return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (text[:9], text))
+
+
+def _end_columns(table: Table, columns: list[Column]) -> tuple[str, str]:
     source, target = role_of(columns, "source"), role_of(columns, "target")
     if source is not None and target is not None:
         return source, target
@@ -82,7 +129,8 @@ def edge_weights(table: Table, column: str | None, notes: list[str]) -> np.ndarr
     table.refuse(weights < 0, column, f"the weight {{}} is negative. Correct it{advice}.")
     if missing := np.isnan(weights).sum():
         notes.append(f"Gave the weight 1 to {count(missing, 'edge')} without one.")
-    return np.nan_to_num(weights, nan=1).astype(np.float32)
+    least = np.finfo(np.float32).tiny  # a p-value of 1e-60 is still an edge
+    return np.where(weights == 0, 0, np.nan_to_num(weights, nan=1).clip(least)).astype(np.float32)
 
 
 def simple_edges(
@@ -102,7 +150,7 @@ def simple_edges(
     merged, repeats = apart.sum() - len(edges), 0
     if merged:
         arcs = np.sort(source[apart].astype(np.int64) * size + target[apart])
-        repeats = np.count_nonzero(arcs[1:] == arcs[:-1])
+        repeats = int((arcs[1:] == arcs[:-1]).sum())
     done = "The file's directed edges were made" if directed else "Edges were read as"
     both = f", merging {count(merged - repeats, 'pair')} listed in both directions"
     notes.append(f"{done} undirected{both if merged > repeats else ''}.")

@@ -25,7 +25,7 @@ def read_embeddings(source: Source | pd.DataFrame, graph: Graph) -> np.ndarray:
     """(N, D) float32 in the graph's order, from an .npy in that order or a table keyed by id."""
     if isinstance(source, pd.DataFrame):
         return _from_table(to_table(read_frame(source), names.ID, []), graph)
-    file, *others = open_files(source)
+    file, *others = open_files(source, "from_embeddings(graph, {})")
     if others:
         raise GclvizError(f"One file is needed, but there are {file.name} and {others[0].name}.")
     if file.suffix == ".npy":

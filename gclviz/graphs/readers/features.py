@@ -1,6 +1,7 @@
 """Feature columns as numbers: scaled, one-hot or TF-IDF."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
@@ -8,11 +9,14 @@ from gclviz.graphs.readers import names
 from gclviz.graphs.readers.cells import Cells
 from gclviz.graphs.readers.columns import how_to
 from gclviz.graphs.readers.labels import categories
-from gclviz.graphs.readers.limits import check
+from gclviz.graphs.readers.limits import check, check_table
 from gclviz.graphs.readers.tables import Table
 from gclviz.graphs.readers.wording import count, some
 
 MAX_CATEGORIES, MAX_WORDS = 1000, 2000
+_NUMBER = r"-?\d+\.?\d*([eE][+-]?\d+)?"
+_NEXT = rf"([,\s]+{_NUMBER})"
+_VECTOR = rf"^([\[(]\s*{_NUMBER}{_NEXT}+\s*[\])]|{_NUMBER}{_NEXT}{{4,}})$"
 _SPARSE_SHARE = 0.1  # centring a column with fewer non-zeros than this would fill the matrix
 
 
@@ -21,6 +25,8 @@ def encoding_of(name: str, cells: Cells) -> str | None:
     numbered_groups = names.last_word(name) in ("class", "cluster", "community", "category")
     if cells.is_numeric and not (numbered_groups and not cells.is_fractional):
         return "numbers"
+    if _vectors(cells) is not None:
+        return "vectors"
     repeated = cells.distinct <= cells.filled / 2
     if repeated and cells.distinct <= 50:
         return "categories"
@@ -44,9 +50,8 @@ def encode_features(
             values.append(numbers[rows[-1]].astype(np.float32))
             heights.append(np.array([len(rows[-1])]))
         else:
-            block, details[name] = (_one_hot if kind == "categories" else _tfidf)(
-                name, cells, notes
-            )
+            encode = {"categories": _one_hot, "vectors": _spread}.get(kind or "", _tfidf)
+            block, details[name] = encode(name, cells, notes)
             rows.append(block.indices)
             values.append(block.data.astype(np.float32))
             heights.append(np.diff(block.indptr))
@@ -74,6 +79,24 @@ def _scaled(table: Table, name: str) -> tuple[np.ndarray, str]:
         return np.where(known, numbers / np.abs(present).max(), 0), "divided by its largest value"
     spread = present.std() if np.ptp(present) else np.inf
     return np.where(known, (numbers - present.mean()) / (spread or 1), 0), "standardised"
+
+
+def _vectors(cells: Cells) -> pa.ListArray | None:
+    """The distinct values as lists of one length, where all read like [0.1, 0.2] or 1,0,0,1."""
+    known = cells.values.filter(~cells.missing_values)
+    if not pc.all(pc.match_substring_regex(known, _VECTOR)).as_py():
+        return None
+    lists = pc.split_pattern_regex(pc.utf8_trim(known, "[]() \n"), r"[,\s]+")
+    return lists if len(lists.value_lengths().unique()) == 1 else None
+
+
+def _spread(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+    lists = _vectors(cells)
+    assert lists is not None
+    check_table(name, len(cells), width := len(lists[0]))
+    distinct = np.zeros((len(cells.values), width))
+    distinct[~cells.missing_values] = lists.flatten().cast("float64").to_numpy().reshape(-1, width)
+    return sp.csc_array(distinct[cells.codes]), f"{width:,} numbers, as they are"
 
 
 def _one_hot(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:

@@ -9,6 +9,7 @@ from gclviz.graphs.readers.arrays import read_npz
 from gclviz.graphs.readers.assembly import assemble
 from gclviz.graphs.readers.columns import Choices, Label, Reading, chosen_roles
 from gclviz.graphs.readers.delimited import read_delimited
+from gclviz.graphs.readers.grid import Grid
 from gclviz.graphs.readers.networks import FORMATS, Listing, read_matrix_market, read_network
 from gclviz.graphs.readers.sheets import read_excel, read_parquet
 from gclviz.graphs.readers.sources import (
@@ -19,7 +20,7 @@ from gclviz.graphs.readers.sources import (
     open_files,
     title_of,
 )
-from gclviz.graphs.readers.tables import Grid, Table, to_table
+from gclviz.graphs.readers.tables import Table, to_table
 from gclviz.graphs.readers.wording import some
 
 _FOREIGN = {".xls", ".ods", ".json", ".jsonl", ".net", ".dot", ".gv", ".gdf", ".gephi", ".mat"}
@@ -78,7 +79,8 @@ def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) 
         notes += [f"Read the tables, and not {other.name}." for other in whole]
         grids = [grid for file in tables for grid in read_grids(file, notes)]
         edge_grid, node_grid = _edges_and_nodes(title, grids, notes)
-        listing = Listing(table(edge_grid, "edges"), node_grid and table(node_grid, "nodes"))
+        edge_table = table(edge_grid, "edges")
+        listing = Listing(edge_table, table(node_grid, "nodes") if node_grid else None)
     if nodes is not None:
         if listing.nodes is not None:
             notes.append(f"The node table takes the place of the one in {listing.nodes.name}.")
@@ -88,7 +90,7 @@ def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) 
 
 def read_grids(file: Upload, notes: list[str]) -> list[Grid]:
     if file.suffix in (".xlsx", ".xlsm"):
-        return read_excel(file)
+        return read_excel(file, notes)
     if file.suffix in (".parquet", ".pq"):
         return [read_parquet(file, notes)]
     if file.suffix in _FOREIGN | GRAPH_SUFFIXES or file.data.startswith((b"PK\3\4", b"<?xml")):

@@ -1,12 +1,15 @@
 """A node table's classes and split."""
 
+import unicodedata
+
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import TEST, TRAIN, UNLABELLED, UNUSED, VALIDATION
 from gclviz.graphs.readers import names
-from gclviz.graphs.readers.cells import Cells, natural_order
+from gclviz.graphs.readers.cells import TEXT, Cells, natural_order
 from gclviz.graphs.readers.columns import how_to
 from gclviz.graphs.readers.tables import Table
 from gclviz.graphs.readers.wording import count, quoted, some
@@ -18,18 +21,25 @@ _PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), VALIDATION) | {"u
 def categories(name: str, cells: Cells, notes: list[str]) -> tuple[np.ndarray, list[str]]:
     """Each row's category, or −1 where it has none, and the categories in their natural order."""
     # A column of whole numbers that has a gap comes out of pandas as 1.0, 2.0.
-    spelled = Cells(pc.replace_substring_regex(cells.values, r"^(-?\d+)\.0+$", r"\1"))
+    texts = pc.replace_substring_regex(cells.values, r"^(-?\d+)\.0+$", r"\1").to_pylist()
+    usual: dict[str, str] = {}
+    for index in np.argsort(-np.bincount(cells.codes, minlength=len(texts)), kind="stable"):
+        usual.setdefault(_folded(texts[index]), texts[index])
+    merged = [usual[_folded(text)] for text in texts]
+    if slips := [text for text, kept in zip(texts, merged, strict=True) if text != kept]:
+        first = quoted(usual[_folded(slips[0])])
+        notes.append(f"In column {quoted(name)}, read {some(slips)} as usually spelled: {first}.")
+    spelled = Cells(pa.array(merged, TEXT))
     order = natural_order(spelled.values)
     order = order[~spelled.missing_values[order]]
     rank = np.full(len(spelled.values), UNLABELLED, np.int64)
     rank[order] = np.arange(len(order))
-    found = spelled.values.take(order).to_pylist()
-    seen: dict[str, str] = {}
-    for text in found:
-        if (twin := seen.setdefault(text.casefold().rstrip("."), text)) != text:
-            notes.append(f"Column {quoted(name)} has both {some([twin, text])}. They stay apart.")
-            break
-    return rank[spelled.codes][cells.codes], found
+    return rank[spelled.codes][cells.codes], spelled.values.take(order).to_pylist()
+
+
+def _folded(text: str) -> str:
+    """Red, red and red. are one word. In a code as short as Aa or AA, case has a meaning."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".") if len(text) > 2 else text
 
 
 def read_labels(table: Table, name: str, notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:

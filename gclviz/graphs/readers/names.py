@@ -3,12 +3,33 @@
 import re
 from collections.abc import Iterable, Sequence
 
-SOURCE = ("source", "src", "from", "sourceid", "sourcenode", "srcid", "srcnid", "fromid")
+USER = ("user", "userid", "customer", "customerid")
+ITEM = ("item", "itemid", "movie", "movieid", "product", "productid", "object", "objectid")
+SOURCE: tuple[str, ...] = (
+    "source",
+    "src",
+    "from",
+    "sourceid",
+    "sourcenode",
+    "srcid",
+    "srcnid",
+    "fromid",
+)
 SOURCE += ("fromnode", "fromnodeid", "node1", "id1", "nodea", "startid", "head", "origin")
-SOURCE += ("sender", "citing", "follower", "parent", "user", "userid", "u", "i")
-TARGET = ("target", "dst", "to", "targetid", "targetnode", "dstid", "dstnid", "toid", "tonode")
+SOURCE += ("sender", "citing", "follower", "parent", *USER, "u", "i")
+TARGET: tuple[str, ...] = (
+    "target",
+    "dst",
+    "to",
+    "targetid",
+    "targetnode",
+    "dstid",
+    "dstnid",
+    "toid",
+    "tonode",
+)
 TARGET += ("tonodeid", "node2", "id2", "nodeb", "endid", "tail", "destination", "dest")
-TARGET += ("receiver", "recipient", "cited", "followee", "child", "item", "itemid", "v", "j")
+TARGET += ("receiver", "recipient", "cited", "followee", "child", *ITEM, "v", "j")
 WEIGHT = ("weight", "weights", "edgeweight", "w")
 MAYBE_WEIGHT = ("value", "count", "strength")
 ID = ("id", "nodeid", "node", "vertex", "name", "nodename", "key", "index", "idx")

@@ -90,7 +90,7 @@ def _table(
         notes.append(f"Ignored the nested {unit} attributes {some(nested)}.")
     plain = [key for key in attributes if key not in nested]
     plain = [key for key in plain if any(value is not None for value in columns[key])]
-    cells = [Cells(as_text(column)) for column in (*keys.values(), *map(columns.get, plain))]
+    cells = [Cells(as_text(column)) for column in (*keys.values(), *(columns[k] for k in plain))]
     rows = np.array([" – ".join(map(str, key)) for key in zip(*keys.values(), strict=True)], object)
     return replace(named_table(name, [*keys, *map(str, plain)], cells, rows), unit=unit)
 

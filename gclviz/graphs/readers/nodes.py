@@ -96,9 +96,11 @@ def _usual_label(table: Table, free: list[str], ids: Cells | None) -> str | None
         candidates = [] if bag else free[-1:]
     for name in candidates:
         cells = table.columns[name]
-        is_name = cells.distinct == len(table) and not cells.is_numeric
-        is_name &= names.key(name) == "label"
-        if _has_classes(cells) and not is_name and not (ids and cells.text.equals(ids.text)):
+        if not _has_classes(cells) or (ids and cells.text.equals(ids.text)):
+            continue
+        # With a value for each node, Gephi's Label is a name, and y or value is a measurement.
+        key, repeats = names.key(name), cells.distinct < len(table)
+        if repeats or (key in names.LABEL and (key != "label" or cells.is_numeric)):
             return name
     return None
 
@@ -113,13 +115,22 @@ def _leak(table: Table, name: str, secrets: dict[str, str]) -> str:
         if role == "id" and cells.is_numeric and cells.distinct == len(table):
             if np.array_equal(cells.numbers, secret.numbers):
                 return "repeats the id"
-        elif role != "id" and 1 < secret.distinct <= min(cells.distinct, secret.filled / 3):
-            known = ~secret.missing
-            own, theirs = cells.codes[known].astype(np.int64), secret.codes[known]
-            pairs = len(np.unique(own * len(secret.values) + theirs))
-            if pairs == secret.distinct == len(np.unique(own)):
-                return f"repeats the {role}"
+        elif role != "id" and 1 < secret.distinct <= secret.filled / 2:
+            # A one-hot copy is told from a good feature by its name, such as label_red.
+            is_flag = cells.distinct == 2 and _is_named_after(name, other, secret)
+            is_copy = secret.distinct <= min(cells.distinct, secret.filled / 3)
+            if is_flag or is_copy:
+                known = ~secret.missing
+                own, theirs = cells.codes[known].astype(np.int64), secret.codes[known]
+                follows = len(np.unique(own * len(secret.values) + theirs)) == secret.distinct
+                if follows and len(np.unique(own)) == (2 if is_flag else secret.distinct):
+                    return f"repeats the {role}"
     return ""
+
+
+def _is_named_after(name: str, column: str, cells: Cells) -> bool:
+    key = names.key(name).removeprefix("is")
+    return key.startswith(names.key(column)) or key in map(names.key, cells.values[:99].to_pylist())
 
 
 def _useless(table: Table, name: str) -> str:
@@ -127,7 +138,10 @@ def _useless(table: Table, name: str) -> str:
     if not cells.filled:
         return "empty"
     if key in names.LABEL:
-        return "looks like a label" if _has_classes(cells) else "names or values, not classes"
+        classes = _has_classes(cells) and cells.distinct < len(table)
+        return "looks like a label" if classes else "names or values, not classes"
+    if not cells.is_numeric and cells.is_dates:
+        return "dates"
     unique = cells.distinct > 0.9 * cells.filled
     index = table.has_header and name in table.unnamed
     if unique and (index or key in names.ID or names.last_word(name) in ("id", "name", "url")):

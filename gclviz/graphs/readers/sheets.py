@@ -9,14 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gclviz.errors import GclvizError
+from gclviz.graphs.readers import names
 from gclviz.graphs.readers.cells import TEXT, as_text, clean
+from gclviz.graphs.readers.grid import Grid
 from gclviz.graphs.readers.limits import check, check_table
 from gclviz.graphs.readers.sources import Upload, open_zip, parsing
-from gclviz.graphs.readers.tables import Grid
 
 
-def read_excel(file: Upload) -> list[Grid]:
-    """A grid for each sheet that is not empty."""
+def read_excel(file: Upload, notes: list[str]) -> list[Grid]:
+    """A grid for each sheet that holds a table."""
     import openpyxl
 
     grids = []
@@ -34,7 +35,18 @@ def read_excel(file: Upload) -> list[Grid]:
                 grids.append(Grid(name, columns))
     if not grids:
         raise GclvizError(f"{file.name} is empty.")
-    return grids
+    tables = [grid for grid in grids if not _is_remarks(grid)] or grids
+    notes += [f"Did not read {grid.name}." for grid in grids if grid not in tables]
+    return tables
+
+
+def _is_remarks(grid: Grid) -> bool:
+    """A cover sheet: called so, or lines of text in one column that no id heads."""
+    if names.key(grid.name.rpartition("[")[2]) in ("readme", "about", "notes", "info", "legend"):
+        return True
+    used = [cells.filter(pc.not_equal(cells, "")) for cells in grid.columns]
+    used = [cells for cells in used if len(cells)]
+    return len(used) < 2 and not any(names.key(cells[0].as_py()) in names.ID for cells in used)
 
 
 def read_parquet(file: Upload, notes: list[str]) -> Grid:
@@ -52,7 +64,8 @@ def read_parquet(file: Upload, notes: list[str]) -> Grid:
         )
         size = sum(group.total_byte_size for group in groups)
         check(file.name, "bytes after decompression", size)
-        header, columns = [], []
+        header: list[str] = []
+        columns: list[pa.Array] = []
         for name, column in zip(table.schema_arrow.names, table.read().columns, strict=True):
             parts = _parts("" if name.startswith("__index_level_") else name, column)
             if not parts:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
+from charset_normalizer import from_bytes
+
 from gclviz.errors import GclvizError
 from gclviz.graphs.readers.limits import check
 
@@ -23,8 +25,6 @@ _PICKLE_CALLS = {
     ".pickle": "pickle.load(open({!r}, 'rb'))",
     ".gpickle": "pickle.load(open({!r}, 'rb'))",
 }
-# A short file gives a detector little to go on, so it chooses among what Windows writes most.
-_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "cp949", "gb18030", "utf_16", "utf_32"]
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,11 @@ def title_of(source: Source) -> str:
     return PurePosixPath(_without_gz(name_of(source))).stem
 
 
-def open_files(source: Source) -> list[Upload]:
-    """The file itself, or the graph files and tables in a zip or a folder, decompressed."""
+def open_files(source: Source, call: str = "load({})") -> list[Upload]:
+    """The file itself, or the graph files and tables in a zip or a folder, decompressed.
+
+    `call` is what takes the content in Python, for the message that refuses a pickle.
+    """
     if not isinstance(source, Upload):
         with parsing(str(source), "a file"):
             path = Path(source).expanduser()
@@ -75,10 +78,10 @@ def open_files(source: Source) -> list[Upload]:
                 return _unpacked(path.name, [Upload(p.name, p.read_bytes()) for p in paths])
             if not path.is_file():
                 raise GclvizError(f"There is no file {source}.")
-            _refuse_pickle(path.name)
+            _refuse_pickle(path.name, call)
             check(path.name, "bytes", path.stat().st_size)
             source = Upload(path.name, path.read_bytes())
-    _refuse_pickle(source.name)
+    _refuse_pickle(source.name, call)
     check(source.name, "bytes", len(source.data))
     if source.suffix != ".zip":
         return _unpacked(source.name, [source])
@@ -99,17 +102,18 @@ def open_zip(file: Upload, limit: str = "bytes after decompression") -> zipfile.
 
 def decode(file: Upload, notes: list[str]) -> str:
     """The file's text, with plain line ends."""
-    try:
-        text = file.data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(file.data, cp_isolation=_WINDOWS_ENCODINGS, threshold=0.5).best()
-        if match is None:
-            raise GclvizError(f"{file.name} is not text. Save it as CSV, in UTF-8.") from None
-        text = str(match)
-        notes.append(f"{file.name} is not UTF-8, and was read as {match.encoding}.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
+    # Names and numbers are not prose: judged by how they read, José becomes Cyrillic and valid
+    # UTF-8 becomes Windows-1252. These options leave the choice to which encoding fits the bytes.
+    match = from_bytes(
+        file.data, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if match is None:
+        raise GclvizError(
+            f"{file.name} is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text."
+        )
+    if match.encoding == "cp1252":
+        notes.append(f"Read {file.name} as Windows-1252. If names look wrong, save it as UTF-8.")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
 
 
 def _without_gz(name: str) -> str:
@@ -122,11 +126,11 @@ def _is_data(name: str) -> bool:
     return not aside and path.suffix in _TABLE_SUFFIXES | GRAPH_SUFFIXES
 
 
-def _refuse_pickle(name: str) -> None:
-    if call := _PICKLE_CALLS.get(PurePosixPath(_without_gz(name)).suffix.lower()):
+def _refuse_pickle(name: str, call: str) -> None:
+    if opener := _PICKLE_CALLS.get(PurePosixPath(_without_gz(name)).suffix.lower()):
         raise GclvizError(
             f"{name} is a pickle, which can run code when it is opened, so gclviz does not read "
-            f"it. If you trust it, load it in Python: gclviz.load({call.format(name)})"
+            f"it. If you trust it, load it in Python: gclviz.{call.format(opener.format(name))}"
         )
 
 

@@ -1,9 +1,8 @@
-"""From a grid of text to a table: which rows are a title, the header and the data."""
+"""A table: named columns of cells, whose rows know their place in the file."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,22 +10,9 @@ import pyarrow.compute as pc
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.readers import names
-from gclviz.graphs.readers.cells import MISSING, TEXT, Cells, flags, is_number
+from gclviz.graphs.readers.cells import Cells, flags
+from gclviz.graphs.readers.grid import Grid, count_known, find_header
 from gclviz.graphs.readers.wording import count, quoted
-
-_TOP_ROWS, _TOP_COLUMNS = 30, 12  # where a header is looked for
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    name: str
-    columns: list[pa.Array]
-    decimal_comma: bool = False
-    comment: list[str] = field(default_factory=list)  # the comment just above, cut into cells
-    header: list[str] | None = None  # where the format itself keeps one
-
-    def top(self, rows: np.ndarray) -> list[list[str]]:
-        return [list(row) for row in zip(*(c.take(rows).to_pylist() for c in self.columns))]  # noqa: B905
 
 
 @dataclass(frozen=True)
@@ -102,12 +88,12 @@ def to_table(grid: Grid, known: Collection[str], notes: list[str]) -> Table:
     if header is None:
         if not len(rows):
             raise GclvizError(f"{grid.name} has no rows.")
-        start, header = _find_header(grid, rows, known)
+        start, header = find_header(grid, rows, known)
         if titles := start - bool(header):
             notes.append(f"Skipped {count(titles, 'row')} above the table in {grid.name}.")
         rows = rows[start:]
         width = np.flatnonzero(filled[rows].any(axis=0)).max(initial=0) + 1
-        if not header and len(grid.comment) == width and _known(grid.comment, known) > 1:
+        if not header and len(grid.comment) == width and count_known(grid.comment, known) > 1:
             header = [cell.strip() for cell in grid.comment]
         rows = _without_summaries(grid, rows, header, filled, notes)
     header = header + [""] * (len(grid.columns) - len(header))
@@ -115,7 +101,12 @@ def to_table(grid: Grid, known: Collection[str], notes: list[str]) -> Table:
     used = [index for index, title in enumerate(header) if title or held[index]]
     if not any(header):
         notes.append(f"{grid.name} has no header: its first row is data.")
-    elif not header[used[-1]] and held[used[-1]] == len(rows) and all(header[: used[-1]]):
+    elif (
+        not header[used[-1]]
+        and held[used[-1]] == len(rows)
+        and all(header[: used[-1]])
+        and _are_row_names(grid.columns[0].take(rows), numbered="source" in known)
+    ):
         header = ["", *header]  # R writes no header cell above its row names
     elif not header[used[-1]]:
         raise GclvizError(
@@ -127,73 +118,13 @@ def to_table(grid: Grid, known: Collection[str], notes: list[str]) -> Table:
     return named_table(grid.name, [header[index] for index in used], cells, rows + 1)
 
 
+def _are_row_names(text: pa.Array, numbered: bool) -> bool:
+    distinct = len(text.unique()) == len(text)
+    return distinct and (not numbered or pc.all(pc.ascii_is_decimal(text)).as_py())
+
+
 def _blank(text: pa.Array) -> np.ndarray:
     return pc.binary_length(text).to_numpy() == 0
-
-
-def _known(row: list[str], known: Collection[str]) -> int:
-    return len({names.key(cell) for cell in row if cell}.intersection(known))
-
-
-def _find_header(grid: Grid, rows: np.ndarray, known: Collection[str]) -> tuple[int, list[str]]:
-    """Which of `rows` is the first with data, and the header above it, if there is one."""
-    top = grid.top(rows[:_TOP_ROWS])
-    widths = [sum(map(bool, row)) for row in top]
-    usual = Counter(reversed(widths)).most_common(1)[0][0]
-    lower = [row[:_TOP_COLUMNS] for row in top[max(1, len(top) // 2) :]]
-    numeric = [_are_numbers(cells) for cells in zip(*lower, strict=True)]
-
-    def is_wordy(row: list[str]) -> bool:
-        """Words stand where the rows below have numbers."""
-        words = [cell.lower() not in MISSING and not is_number(cell) for cell in row[:_TOP_COLUMNS]]
-        return any(word and number for word, number in zip(words, numeric, strict=False))
-
-    def recurs(index: int) -> bool:
-        """A cell that comes again further down is a node or a value, not a column's name."""
-        cells = pa.array([cell for cell in top[index][:_TOP_COLUMNS] if cell], TEXT)
-        below = [column[rows[index] + 1 :] for column in grid.columns[:_TOP_COLUMNS]]
-        return any(pc.any(pc.is_in(column, cells)).as_py() for column in below)
-
-    for index, row in enumerate(top):
-        keys = set(map(names.key, row))
-        if keys >= {"source", "target"} and "source" in known:
-            return index + 1, row
-        if widths[index] >= min(2, usual) and keys.intersection(known):
-            numbered = _is_numbered(row)
-            if numbered or "id" in keys or not (any(map(is_number, row)) or recurs(index)):
-                return index + 1, row
-        if widths[index] >= usual and any(map(is_number, row)) and not is_wordy(row):
-            break  # the data has begun
-
-    start = 0
-    while (
-        start + 1 < len(top)
-        and (widths[start] == 1 < usual or (widths[start] != usual and is_wordy(top[start])))
-        and (top[start][0] and not recurs(start) and not is_number(top[start][0]))
-    ):
-        start += 1
-    row = top[start]
-    if _is_numbered(row) and len(row) > 2 and (not row[0] or is_wordy(row[:1])):
-        return start + 1, row
-    worded = not any(map(is_number, row)) and (is_wordy(row) or _is_pair(row, top[start + 1 :]))
-    return (start + 1, row) if worded and not recurs(start) else (start, [])
-
-
-def _are_numbers(cells: Iterable[str]) -> bool:
-    present = [cell for cell in cells if cell.lower() not in MISSING]
-    return bool(present) and all(map(is_number, present))
-
-
-def _is_numbered(row: list[str]) -> bool:
-    """The header that pandas gives to a matrix: some names, then 0, 1, 2, ..."""
-    numbers = [cell for cell in row if is_number(cell)]
-    return len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]
-
-
-def _is_pair(row: list[str], below: list[list[str]]) -> bool:
-    """Such as person1 and person2, above rows that are not named that way."""
-    pair = re.fullmatch(r"(.{3,})[1a]\n\1[2b]", "\n".join(map(names.key, row[:2])))
-    return bool(pair and below and not any(names.key(r[0]).startswith(pair[1]) for r in below))
 
 
 def _without_summaries(
