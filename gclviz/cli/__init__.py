@@ -11,6 +11,8 @@ from gclviz.errors import GclvizError
 
 COMMANDS = {
     "train": "Train a model, and print its scores.",
+    "inspect": "Show what is in a graph, and how its file was read.",
+    "export": "Write a saved run's tables, learned graph and report.",
     "prepare": "Download graphs and warm everything up, ahead of a class.",
 }
 

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gclviz.cli.options import add_graph, add_settings, chosen_settings
+from gclviz.cli.options import add_graph, add_settings, chosen_graph, chosen_settings
 from gclviz.errors import GclvizError
 from gclviz.registry import METHODS
 
@@ -30,13 +30,12 @@ def run(arguments: argparse.Namespace) -> None:
     chosen = chosen_settings(arguments)
     if arguments.out and arguments.out.is_dir():
         raise GclvizError(f"--out takes a file's name, and {arguments.out} is a folder.")
-    from gclviz.graphs.loading import load
     from gclviz.runs import claims, store
     from gclviz.runs.api import new_run
     from gclviz.runs.budget import describe_needs
     from gclviz.runs.job import Job
 
-    graph = load(arguments.graph, arguments.nodes, arguments.label)
+    graph = chosen_graph(arguments).graph
     job = Job(new_run(graph, arguments.method, chosen), resume=arguments.resume)
     for note in graph.notes:
         _say(note)

@@ -1,0 +1,94 @@
+"""`gclviz export`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gclviz.cli.options import add_settings, chosen_settings
+from gclviz.errors import GclvizError
+from gclviz.files import atomic_write
+from gclviz.settings import suggest
+
+if TYPE_CHECKING:
+    from gclviz.runs.run import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN_FILE", type=Path, help="from `gclviz train --out`")
+    parser.add_argument(
+        "what",
+        nargs="*",
+        help="conflict, edges, embeddings, clusters, anomalies, history, graph, report or "
+        "commands (default: all that the run has)",
+    )
+    parser.add_argument(
+        "--out",
+        metavar="PATH",
+        type=Path,
+        default=Path(),
+        help="a folder (default: this one) or, for one export, a file whose ending sets the format",
+    )
+    parser.add_argument(
+        "--format", metavar="csv|parquet", default="csv", help="of tables (default csv)"
+    )
+    parser.add_argument(
+        "--graph-format",
+        metavar="graphml|gexf",
+        default="graphml",
+        help="of the graph (default graphml)",
+    )
+    parser.add_argument(
+        "--on",
+        choices=("original", "learned", "augmented"),
+        help="the graph that conflict is measured on (default original)",
+    )
+    add_settings(parser, ("tau", "delta", "k", "clusters"))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    view = chosen_settings(arguments) | ({"on": arguments.on} if arguments.on else {})
+    from gclviz.export.graph_files import GRAPH_FORMATS
+    from gclviz.export.tables import TABLE_FORMATS, TABLES, tables_of
+    from gclviz.runs.archive import open_run
+
+    # What can be exported: the formats of each, and the one in use.
+    known: dict[str, tuple[Any, str]] = dict.fromkeys(TABLES, (TABLE_FORMATS, arguments.format))
+    known["graph"] = GRAPH_FORMATS, arguments.graph_format
+    known |= {"report": (("html",), "html"), "commands": (("txt",), "txt")}
+    opened, out = open_run(arguments.run), arguments.out
+    wanted = arguments.what or [n for n in known if n not in TABLES or n in tables_of(opened)]
+    one_file = bool(out.suffix) and not out.is_dir()
+    if one_file and len(wanted) > 1:
+        raise GclvizError(f"{out} is one file: name one thing to export, or give a folder.")
+    paths = {}
+    for name in wanted:
+        if name not in known:
+            raise GclvizError(f"There is no export {name!r}. {suggest(name, known)}")
+        formats, usual = known[name]
+        paths[name] = out if one_file else out / f"{arguments.run.stem}-{name}.{usual}"
+        if (ending := _format(paths[name])) not in formats:
+            raise GclvizError(f"{name} is written as {' or '.join(formats)}, not {ending!r}.")
+    for name, path in paths.items():
+        content = _content(opened, name, _format(path), view)
+        with atomic_write(path) as file:
+            file.write(content)
+        print(path)
+
+
+def _format(path: Path) -> str:
+    return path.suffix[1:].lower()
+
+
+def _content(run: "Run", name: str, format: str, view: dict[str, Any]) -> bytes:
+    from gclviz.export import commands, graph_files, tables
+
+    if name == "graph":
+        return graph_files.graph_bytes(run, format, **view)
+    if name == "commands":
+        parts = filter(None, (commands.python_lines(run), commands.shell_line(run)))
+        return ("\n\n".join(parts) + "\n").encode()
+    if name == "report":
+        from gclviz.export.report import report_html  # only this one needs plotly
+
+        return report_html(run, **{n: v for n, v in view.items() if n != "on"}).encode()
+    return tables.table_bytes(tables.table(run, name, **view), format)

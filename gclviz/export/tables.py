@@ -1,0 +1,130 @@
+"""A run's results as tables under the graph's own node names, and those as CSV or Parquet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from gclviz.errors import GclvizError
+from gclviz.graphs.readers.guard import guarded
+from gclviz.runs.run import Run
+from gclviz.settings import suggest
+
+TABLE_FORMATS = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}  # media types
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Where the sliders stand. None is as in training."""
+
+    tau: float | None = None
+    delta: float | None = None
+    k: int | None = None
+    clusters: int | None = None
+    on: str = "original"  # the graph that conflict is measured on
+
+
+@dataclass(frozen=True)
+class TableKind:
+    title: str
+    build: Callable[[Run, View], pd.DataFrame]
+    lacks: Callable[[Run], str]  # why a run cannot give it, or nothing
+
+
+def class_column(run: Run) -> dict[str, np.ndarray]:
+    """Each node's class by name, if the graph has labels."""
+    graph = run.graph
+    if graph.labels is None:
+        return {}
+    return {"class": np.array([*graph.class_names, None], object)[graph.labels]}
+
+
+def _by_node(run: Run, values: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame({"node": run.graph.ids} | class_column(run))
+    return pd.concat([table, values.reset_index(drop=True)], axis=1)
+
+
+def _marked(table: pd.DataFrame) -> pd.DataFrame:
+    """A file keeps no `attrs`, and a sampled sum must not pass for an exact one."""
+    return table.assign(estimated=True) if table.attrs["estimated"] else table
+
+
+def _conflict(run: Run, view: View) -> pd.DataFrame:
+    return _by_node(run, _marked(run.conflict(view.tau, on=view.on, delta=view.delta, k=view.k)))
+
+
+def _edges(run: Run, view: View) -> pd.DataFrame:
+    return _marked(run.edges(view.delta, view.k, tau=view.tau))
+
+
+def _embeddings(run: Run, view: View) -> pd.DataFrame:
+    values = pd.DataFrame(run.embeddings.astype(np.float32)).add_prefix("z")
+    return pd.concat([pd.DataFrame({"node": run.graph.ids}), values], axis=1)
+
+
+def _clusters(run: Run, view: View) -> pd.DataFrame:
+    return _by_node(run, run.clusters(view.clusters).nodes)
+
+
+def _anomalies(run: Run, view: View) -> pd.DataFrame:
+    return _by_node(run, pd.DataFrame({"anomaly_score": run.anomaly_scores}))
+
+
+def _lacks_embeddings(run: Run) -> str:
+    return "" if run.snapshots else "it has no embeddings yet"
+
+
+def _lacks_edges(run: Run) -> str:
+    return _lacks_embeddings(run) if run.graph.num_edges else "its graph has no edges"
+
+
+TABLES = {
+    "conflict": TableKind("Conflict by node", _conflict, _lacks_edges),
+    "edges": TableKind("Kept, added and dropped edges", _edges, _lacks_edges),
+    "embeddings": TableKind("Embeddings", _embeddings, _lacks_embeddings),
+    "clusters": TableKind("Clusters", _clusters, _lacks_embeddings),
+    "anomalies": TableKind(
+        "Anomaly scores",
+        _anomalies,
+        lambda run: "" if "anomaly_scores" in run.results else "it did not finish an anomaly task",
+    ),
+    "history": TableKind(
+        "Training history",
+        lambda run, view: run.history,
+        lambda run: "" if run.rows else "it was not trained here",
+    ),
+}
+
+
+def tables_of(run: Run) -> dict[str, str]:
+    """The names and titles of the tables that this run can give."""
+    return {name: kind.title for name, kind in TABLES.items() if not kind.lacks(run)}
+
+
+def table(run: Run, name: str, **view: Any) -> pd.DataFrame:
+    """One of `TABLES`. `view` takes the fields of `View`."""
+    if name not in TABLES:
+        raise GclvizError(f"There is no table {name!r}. {suggest(name, TABLES)}")
+    if reason := TABLES[name].lacks(run):
+        raise GclvizError(f"This run has no {name} table: {reason}.")
+    return TABLES[name].build(run, View(**view))
+
+
+def table_bytes(frame: pd.DataFrame, format: str = "csv") -> bytes:
+    """Any table without its index, as the content of a file."""
+    if format not in TABLE_FORMATS:
+        raise GclvizError(f"A table is written as {' or '.join(TABLE_FORMATS)}, not {format!r}.")
+    columns = {str(name): pa.array(column, from_pandas=True) for name, column in frame.items()}
+    sink = pa.BufferOutputStream()
+    if format == "parquet":
+        pyarrow.parquet.write_table(pa.table(columns), sink)
+        return sink.getvalue().to_pybytes()
+    texts = {n: c for n, c in columns.items() if c.type in (pa.string(), pa.large_string())}
+    pyarrow.csv.write_csv(pa.table(columns | {n: guarded(c) for n, c in texts.items()}), sink)
+    data = sink.getvalue().to_pybytes()
+    return data if data.isascii() else b"\xef\xbb\xbf" + data  # Excel needs the mark to see UTF-8
