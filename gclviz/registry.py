@@ -25,8 +25,8 @@ class MethodInfo:
     # labels: its own loss reads the training labels. clusters: trains with the cluster count.
     # prototypes: yields its own.
     traits: str = ""
-    encoders: tuple[str, ...] = SPECS["encoder"].choices
-    encoder_limit: str = ""  # why it takes no other encoder
+    encoders: tuple[str, ...] = ("gcn", "gat", "gin", "geniepath")
+    encoder_limit: str = "it passes no messages"  # why it takes no other encoder
 
     def has(self, trait: str) -> bool:
         return trait in self.traits.split()
@@ -51,6 +51,18 @@ METHODS = {info.name: info for info in (
         "grace", "GRACE", "grace:Grace", _GRACE,
         "InfoNCE between two randomly damaged views of the graph.", "infonce"),
     MethodInfo(
+        "gca", "GCA", "gca:GCA", _GRACE,
+        "GRACE that spares the edges and features of central nodes.", "infonce"),
+    MethodInfo(
+        "grade", "GRADE", "grade:GRADE", f"{_GRACE} grade",
+        "GRACE that lends low-degree nodes the neighbours of similar nodes.", "infonce"),
+    MethodInfo(
+        "cca-ssg", "CCA-SSG", "cca_ssg:CcaSsg", f"{_NETWORK} views cca",
+        "Makes two views agree and their dimensions uncorrelated, with no negatives."),
+    MethodInfo(
+        "bgrl", "BGRL", "bgrl:BGRL", f"{_NETWORK} views bootstrap",
+        "Predicts a slow copy of the encoder on another view, with no negatives."),
+    MethodInfo(
         "clusterscl", "ClusterSCL", "clusterscl:ClusterSCL", f"{_SUPCON} soft elbo",
         "SupCon on samples moved towards the anchor's cluster prototype (CDA).",
         "labels clusters prototypes"),
@@ -72,8 +84,26 @@ METHODS = {info.name: info for info in (
         "dgi", "DGI", "dgi:DGI", _NETWORK,
         "Tells real nodes from shuffled ones, given one summary of the whole graph."),
     MethodInfo(
+        "mvgrl", "MVGRL", "mvgrl:MVGRL", _NETWORK,
+        "DGI across two encoders, one on the graph and one on its PageRank diffusion.",
+        "", ("gcn",), "its diffusion takes the place of the GCN matrix"),
+    MethodInfo(
+        "gae", "GAE", "gae:GAE", _NETWORK, "Tells edges from random pairs of nodes."),
+    MethodInfo(
+        "deepwalk", "DeepWalk", "deepwalk:DeepWalk", f"{_NETWORK} walks",
+        "Tells nodes that meet on a short random walk from random pairs.",
+        "", SPECS["encoder"].choices),
+    MethodInfo(
         "supervised", "Supervised", "base:Method", "labels encoder",
         "End-to-end cross-entropy, with no pre-training.", "labels"),
+    MethodInfo(
+        "untrained", "Untrained encoder", "base:Method", "encoder",
+        "The encoder with its random initial weights."),
+    MethodInfo(
+        "propagation", "Propagation", "untrained:Propagation", "",
+        "The features averaged over two hops, with no training."),
+    MethodInfo(
+        "raw", "Raw features", "untrained:Raw", "", "The features alone, with no training."),
 )}
 # fmt: on
 
@@ -131,7 +161,9 @@ def _scheme(info: MethodInfo, settings: Settings) -> str:
     if "training" not in info.groups:
         only = "joint" if info.has("labels") else "frozen"
         if settings.scheme not in ("auto", only):
-            raise GclvizError(f"{info.title} has no pre-training, so its scheme can only be {only}.")
+            raise GclvizError(
+                f"{info.title} has no pre-training, so its scheme can only be {only}."
+            )
         return only
     if settings.scheme != "auto":
         return settings.scheme
@@ -144,6 +176,8 @@ def _refuse_mismatch(info: MethodInfo, settings: Settings, graph: "Graph") -> No
         raise GclvizError(
             f"{info.title} cannot use the {settings.encoder} encoder: {info.encoder_limit}."
         )
+    if settings.encoder == "geniepath" and len(set(settings.hidden)) > 1:
+        raise GclvizError("GeniePath's layers share one memory, so hidden needs equal widths.")
     if settings.clusters > graph.num_nodes:
         raise GclvizError(f"{settings.clusters} clusters is more than the graph has nodes.")
     if settings.task == "anomaly" and graph.num_classes != 2:

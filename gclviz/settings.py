@@ -66,6 +66,10 @@ class Settings:
         0, "run", "Smoothing hops",
         "Propagation hops mixed into the embeddings after the encoder, outside training. Not in "
         "the papers.", high=64)
+    self_weight: float = _setting(
+        0.0, "encoder", "Own weight",
+        "The share of each embedding that comes from encoding the node without its edges, outside "
+        "training. The frozen scheme's probe reads it. Not in the papers.", high=1)
 
     epochs: int = _setting(
         60, "training", "Epochs", "Passes over the graph.", low=1, high=100_000)
@@ -91,12 +95,16 @@ class Settings:
         low=1, high=100_000)
 
     encoder: str = _setting(
-        "gcn", "encoder", "Encoder", "The message-passing network.",
-        choices=("gcn", "gat", "gin"))
+        "gcn", "encoder", "Encoder",
+        "The message-passing network. lookup is DeepWalk's table, with a free vector per node.",
+        choices=("gcn", "gat", "gin", "geniepath", "lookup"))
     hidden: tuple[int, ...] = _setting(
         (512,), "encoder", "Layer widths", "The width of each encoder layer.", low=1, high=8192)
     hops: int = _setting(
         1, "encoder", "Hops per layer", "Propagation steps in each GCN layer.", low=1, high=16)
+    last_activation: bool = _setting(
+        True, "encoder", "Last activation",
+        "End the last GCN, GAT or GIN layer with its activation. Off: its output stays linear.")
     dropout: float = _setting(
         0.0, "encoder", "Dropout", "The share of each layer's inputs zeroed in training.",
         high=0.95)
@@ -147,6 +155,22 @@ class Settings:
     recluster: int = _setting(
         20, "infomax", "Re-cluster every", "Epochs between runs of k-means on the embeddings.",
         low=1, high=100_000)
+    decorrelation: float = _setting(
+        1e-3, "cca", "λ, decorrelation",
+        "The weight of keeping dimensions uncorrelated, against that of making the views agree.",
+        high=10)
+    momentum: float = _setting(
+        0.99, "bootstrap", "Target momentum",
+        "The share of itself that the target encoder keeps at the first step. It rises to 1.",
+        high=1)
+    tail_degree: int = _setting(
+        9, "grade", "Tail degree", "Nodes with up to this many neighbours borrow more.",
+        high=100_000)
+    warmup: float = _setting(
+        0.5, "grade", "Warm-up", "The share of the epochs that use GRACE's random views.", high=1)
+    window: int = _setting(
+        5, "walks", "Window", "Steps of a random walk within which two nodes count as a pair.",
+        low=1, high=100)
 # fmt: on
 
 

@@ -11,12 +11,11 @@ from gclviz.analysis.probe import Score, accuracy, auc, fit_probe
 from gclviz.graphs.features import Matrix, dense, scaled
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.splits import FOLDS, Split, anomaly_class, make_folds, make_split
+from gclviz.nn.encoders import BASELINE_HOPS
 from gclviz.nn.inputs import adjacency_of
 from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.progress import report
 from gclviz.settings import Settings
-
-BASELINE_HOPS = 2
 
 
 @dataclass(frozen=True, eq=False)

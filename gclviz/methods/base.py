@@ -10,7 +10,7 @@ from torch import Generator, Tensor, nn
 
 from gclviz.graphs.features import scaled
 from gclviz.graphs.graph import Graph
-from gclviz.nn.encoders import Custom, Encoder, Stack
+from gclviz.nn.encoders import Custom, Encoder, GeniePath, Lookup, Stack
 from gclviz.nn.inputs import Features, View, adjacency_of
 from gclviz.nn.layers import widened
 from gclviz.ops.dense import unit
@@ -51,7 +51,10 @@ class Context:
     def new_encoder(self) -> Encoder:
         if self.custom_encoder is not None:
             return Custom(self.custom_encoder, self.exact, self.generator)
-        return Stack(self.exact.features.width, self.settings, self.generator)
+        if self.settings.encoder == "lookup":
+            return Lookup(self.graph.num_nodes, self.settings.hidden[-1], self.generator)
+        build = GeniePath if self.settings.encoder == "geniepath" else Stack
+        return build(self.exact.features.width, self.settings, self.generator)
 
 
 class Method(nn.Module):
@@ -89,7 +92,13 @@ class Method(nn.Module):
 
     def readout(self, z: Tensor) -> Tensor:
         """The embeddings that are scored and shown, from `embed`'s on the whole graph."""
-        return self.context.exact.graph.smooth(z, self.settings.smoothing)
+        view, share = self.context.exact, self.settings.self_weight
+        z = view.graph.smooth(z, self.settings.smoothing)
+        if not share:
+            return z
+        none = view.kept_edges[:0]
+        alone = self.embed(View(view.features, view.graph.subset(none), none))
+        return torch.lerp(unit(z), unit(alone), share)
 
     def extras(self, z: Tensor) -> dict[str, Tensor]:
         """What else the pages can show while the method's own loss trains: `projection` (unit

@@ -5,6 +5,7 @@ from torch import Tensor
 from gclviz.contrast.softmax import Softmax
 from gclviz.contrast.sums import Summation
 from gclviz.methods.base import Context, Method
+from gclviz.nn.inputs import View
 from gclviz.nn.layers import Head
 from gclviz.ops.sampling import permutation
 
@@ -37,7 +38,9 @@ class Grace(Method):
         drawn = permutation(self.context.graph.num_nodes, self.generator)[: self.negatives]
         return Summation(self.context.dtype, drawn)
 
+    def views(self) -> list[View]:
+        return self.context.augment(self.context.whole, self.generator)
+
     def loss(self) -> Tensor:
-        views = self.context.augment(self.context.whole, self.generator)
-        u, v = (self.project(self.encoder(view)) for view in views)
+        u, v = (self.project(self.encoder(view)) for view in self.views())
         return Softmax(u, v, self.settings.tau, how=self.summation()).loss()

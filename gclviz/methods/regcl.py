@@ -24,7 +24,7 @@ class ReGCL(Grace):
             self.notes.append(self.candidates.cap_note)
 
     def loss(self) -> Tensor:
-        views = self.context.augment(self.context.whole, self.generator)
+        views = self.views()
         inputs = [self.encoder.transform(view.features) for view in views]
         graphs = tuple(view.graph for view in views)
         if self.settings.ggsl:

@@ -50,7 +50,9 @@ class SupCon(Method):
         self.nodes = to_tensor(nodes[order], self.context.device)
         self.labels = to_tensor(labels[order], self.context.device)
         self.class_start = torch.searchsorted(self.labels, self.labels)
-        self.class_size = torch.searchsorted(self.labels, self.labels, right=True) - self.class_start
+        self.class_size = (
+            torch.searchsorted(self.labels, self.labels, right=True) - self.class_start
+        )
 
     def loss(self) -> Tensor:
         return next(self.losses())

@@ -1,10 +1,13 @@
-"""Message-passing layers. Each takes the output of its own `linear` map, and a graph."""
+"""Message-passing layers. Each takes the output of its own `linear` map, and a graph.
+
+The encoder applies a layer's `activation`, because it may leave out the last one.
+"""
 
 import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor, nn
 
-from gclviz.nn.layers import Linear, glorot, widened, zeros
+from gclviz.nn.layers import Linear, batch_norm, glorot, widened, zeros
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.sampling import dropout
 from gclviz.ops.sparse import sparse_product
@@ -16,16 +19,19 @@ class Convolution(nn.Module):
         self.linear = Linear(inputs, width, generator, bias=False)
         self.width = width
 
+    def activation(self, h: Tensor) -> Tensor:
+        return h.relu_()
+
 
 class GCN(Convolution):
-    """relu(S^hops X W + b). Kipf and Welling 2017, for one hop."""
+    """S^hops X W + b. Kipf and Welling 2017, for one hop."""
 
     def __init__(self, inputs: int, width: int, generator: Generator, hops: int) -> None:
         super().__init__(inputs, width, generator)
         self.bias, self.hops = zeros(width, generator), hops
 
     def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
-        return graph.propagate(h, self.hops).add_(self.bias.to(h.dtype)).relu_()
+        return graph.propagate(h, self.hops).add_(self.bias.to(h.dtype))
 
 
 class GAT(Convolution):
@@ -40,10 +46,10 @@ class GAT(Convolution):
         self.bias = zeros(width * heads, generator)
         self.heads, self.rate, self.generator = heads, rate, generator
 
-    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
-        return F.elu(self.attend(h, graph))
+    def activation(self, h: Tensor) -> Tensor:
+        return F.elu(h)
 
-    def attend(self, h: Tensor, graph: Adjacency) -> Tensor:
+    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
         pattern = graph.pattern
         vectors = [torch.block_diag(*part) for part in (self.as_sender, self.as_receiver)]
         sent, received = widened(h @ torch.cat(vectors).T.to(h.dtype)).chunk(2, dim=1)
@@ -60,13 +66,9 @@ class GIN(Convolution):
 
     def __init__(self, inputs: int, width: int, generator: Generator) -> None:
         super().__init__(inputs, width, generator)
-
-        def norm() -> nn.Module:
-            # The batch is always the whole graph, so its statistics are the true ones.
-            return nn.BatchNorm1d(width, track_running_stats=False, device=generator.device)
-
+        before, after = batch_norm(width, generator), batch_norm(width, generator)
         second = Linear(width, width, generator, bias=False)
-        self.mlp = nn.Sequential(norm(), nn.ReLU(True), second, norm(), nn.ReLU(True))
+        self.mlp = nn.Sequential(before, nn.ReLU(True), second, after)
 
     def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
         return self.mlp(sparse_product(graph.pattern, graph.entries, h, symmetric=True))

@@ -1,4 +1,4 @@
-"""Encoders: a stack of message-passing layers, or a user's own PyG module."""
+"""Encoders: stacks of message-passing layers, those with no messages or no weights, and a user's."""
 
 import inspect
 import threading
@@ -11,11 +11,13 @@ from torch import Generator, Tensor, nn
 from gclviz.errors import GclvizError
 from gclviz.nn.convolutions import GAT, GCN, GIN, Convolution
 from gclviz.nn.inputs import Features, View
+from gclviz.nn.layers import Linear, glorot
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.sampling import dropout
 from gclviz.settings import Settings
 
 GAT_HEADS = 8
+BASELINE_HOPS = 2
 
 
 class Encoder(nn.Module):
@@ -52,6 +54,7 @@ class Stack(Encoder):
         self.layers = nn.ModuleList(layers)
         self.maps = [layer.linear for layer in layers]
         self.rate, self.generator = settings.dropout, generator
+        self.activated = len(layers) - (not settings.last_activation)
         self.is_random, self.reads_weights = self.rate > 0, settings.encoder != "gat"
 
     def transform(self, features: Features) -> Tensor:
@@ -62,7 +65,70 @@ class Stack(Encoder):
             if depth:
                 h = self.maps[depth](dropout(h, self.rate * self.training, self.generator))
             h = layer(h, graph)
+            if depth < self.activated:
+                h = layer.activation(h)
         return h
+
+
+class GeniePath(Encoder):
+    """Attention picks the neighbours, and LSTM gates the depth. Liu et al. 2019.
+
+    The attention is GAT's, with one head.
+    """
+
+    def __init__(self, inputs: int, settings: Settings, generator: Generator) -> None:
+        super().__init__()
+        width, rate = settings.hidden[0], settings.dropout
+        self.first = Linear(inputs, width, generator)
+        self.breadth = [GAT(width, width, generator, 1, rate) for _ in settings.hidden]
+        self.depth = [Linear(width, 4 * width, generator) for _ in settings.hidden]
+        self.layers = nn.ModuleList([*self.breadth, *self.depth])
+        self.width, self.rate, self.generator = width, rate, generator
+        self.is_random, self.reads_weights = rate > 0, False
+
+    def transform(self, features: Features) -> Tensor:
+        return self.first(features.dropped_out(self.rate * self.training, self.generator))
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        memory = torch.zeros_like(h)
+        for attention, gates in zip(self.breadth, self.depth, strict=True):
+            heard = attention(attention.linear(h), graph).tanh()
+            admit, keep, emit, news = gates(heard).chunk(4, dim=1)
+            memory = keep.sigmoid() * memory + admit.sigmoid() * news.tanh()
+            h = emit.sigmoid() * memory.tanh()
+        return h
+
+
+class Lookup(Encoder):
+    """A free vector for each node."""
+
+    is_random = reads_weights = False
+
+    def __init__(self, nodes: int, width: int, generator: Generator) -> None:
+        super().__init__()
+        self.table, self.width = glorot(nodes, width, generator), width
+
+    def transform(self, features: Features) -> Tensor:
+        return self.table.to(features.values.dtype)
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        return h
+
+
+class Propagator(Encoder):
+    """S^hops X, with nothing to learn."""
+
+    is_random, reads_weights = False, True
+
+    def __init__(self, width: int, hops: int) -> None:
+        super().__init__()
+        self.width, self.hops = width, hops
+
+    def transform(self, features: Features) -> Tensor:
+        return features.dense()
+
+    def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
+        return graph.propagate(h, self.hops)
 
 
 _GLOBAL_GENERATOR = threading.Lock()

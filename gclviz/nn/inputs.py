@@ -11,7 +11,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import inner_products
 from gclviz.ops.device import to_tensor
-from gclviz.ops.sampling import dropout, survivors
+from gclviz.ops.sampling import dropout, permutation, survivors
 from gclviz.ops.sparse import Pattern, sparse_product
 
 
@@ -75,6 +75,11 @@ class View:
     def augmented(self, edge_drop: float, feature_mask: float, generator: Generator) -> "View":
         kept = survivors(len(self.graph), edge_drop, generator)
         return View(self.features.masked(feature_mask, generator), self.graph.subset(kept), kept)
+
+    def shuffled(self, generator: Generator) -> "View":
+        """The same edges, with the features dealt out to other nodes."""
+        order = permutation(self.graph.num_nodes, generator)
+        return replace(self, features=replace(self.features, row_order=order))
 
 
 def adjacency_of(graph: Graph, device: torch.device) -> Adjacency:

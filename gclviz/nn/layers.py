@@ -17,6 +17,11 @@ def zeros(width: int, generator: Generator) -> nn.Parameter:
     return nn.Parameter(torch.zeros(width, device=generator.device))
 
 
+def batch_norm(width: int, generator: Generator, affine: bool = True) -> nn.Module:
+    # The batch is always the whole graph, so its statistics are the true ones.
+    return nn.BatchNorm1d(width, affine=affine, track_running_stats=False, device=generator.device)
+
+
 class Linear(nn.Module):
     """Weights stay in float32 and are cast for each product, as under autocast."""
 

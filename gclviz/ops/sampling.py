@@ -17,6 +17,10 @@ def uniform(shape: int | tuple[int, ...], generator: Generator) -> Tensor:
     return torch.rand(size, generator=generator, device=generator.device)
 
 
+def integers(high: int, count: int, generator: Generator) -> Tensor:
+    return torch.randint(high, (count,), generator=generator, device=generator.device)
+
+
 def survivors(size: int, drop: float, generator: Generator) -> Tensor:
     """The positions left after dropping the share `drop`.
 

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from gclviz.analysis.conflict import measure_conflict
+from gclviz.analysis.conflict import QUICK_EXACT_NODES, measure_conflict
 from gclviz.analysis.memo import size_of
 from gclviz.analysis.projection import pca_map
 from gclviz.analysis.rewiring import AugmentedPair
@@ -17,7 +17,6 @@ from gclviz.runs.run import Run
 
 SNAPSHOT_BYTES = 96 * 2**20
 MAX_SNAPSHOTS, MAX_FRAMES = 12, 120
-LIVE_EXACT_NODES = 5000  # above this, the live conflict curve is estimated
 
 
 def diverged(when: str) -> GclvizError:
@@ -33,7 +32,7 @@ def take_snapshot(method: Method, epoch: int, stage: str, extras: bool) -> Snaps
     outputs = {"embeddings": method.readout(z)}
     if extras:
         outputs |= method.extras(z)
-        if "prototypes" in outputs and method.settings.smoothing:
+        if "prototypes" in outputs and (method.settings.smoothing or method.settings.self_weight):
             outputs.setdefault("projection", method.project(z))
     if not all(value.float().square().sum().isfinite() for value in outputs.values()):
         raise diverged(f"by epoch {epoch}")
@@ -60,7 +59,7 @@ def live_measures(run: Run, snapshot: Snapshot, method: Method, probe: bool) -> 
     run.frames = frames  # replaced whole, because pages read it from other threads
 
     h = z if snapshot.projection is None else to_tensor(snapshot.projection, device)
-    nodes = measure_conflict(h, h, (graph, graph), run.settings.tau, LIVE_EXACT_NODES).nodes
+    nodes = measure_conflict(h, h, (graph, graph), run.settings.tau, QUICK_EXACT_NODES).nodes
     measures = {"conflict": float(nodes["total"].mean()), "lift": float(nodes["lift"].mean())}
     if probe and run.protocol.splits:
         split = run.protocol.splits[0]
