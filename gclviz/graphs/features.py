@@ -49,20 +49,50 @@ def normalised(adjacency: sp.csr_array) -> sp.csr_array:
 
 
 def spectral_features(adjacency: sp.csr_array) -> np.ndarray:
-    """The leading eigenvectors of the normalised adjacency, rows scaled to length 1."""
-    from scipy.sparse.linalg import eigsh
+    """The leading eigenvectors of the normalised adjacency, rows scaled to length 1.
+
+    Each connected component has one with eigenvalue 1, which says nothing about its inside. A graph
+    in many pieces would have no others, so random mixtures of those fill at most a quarter of the
+    columns.
+    """
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     nodes = adjacency.shape[0]
-    matrix = normalised(adjacency.astype(np.float64))
     # With all N eigenvectors the rows are orthogonal, and say nothing about who is near whom.
     width = min(SPECTRAL_WIDTH, max(2, nodes // 4))
+    adjacency = adjacency.astype(np.float64)
+    matrix, pieces = normalised(adjacency), _component_vectors(adjacency)
+    draws = np.random.default_rng(0).normal(size=(pieces.shape[1], max(1, width // 4)))
+    mixtures = pieces @ np.linalg.qr(draws)[0]
+    count = width - mixtures.shape[1]
     if nodes <= _DENSE_EIGEN_NODES:
-        vectors = np.linalg.eigh(matrix.toarray())[1][:, -width:]
+        vectors = np.linalg.eigh((matrix - 2 * pieces @ pieces.T).toarray())[1][:, -count:]
     else:
-        vectors = eigsh(matrix, width, which="LA", tol=1e-4, rng=0)[1]
-    # Rounding noise in a node that no eigenvector reaches must not be scaled up into a feature.
-    vectors = np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-8, vectors, 0)
-    return unit_rows(vectors[:, ::-1]).astype(np.float32)
+        # ((M + I) / 2)^p has the same eigenvectors further apart, so Lanczos needs fewer steps.
+        lazy = ((matrix + sp.eye_array(nodes)) / 2).tocsr()
+        power, across = int(np.clip(64 * nodes // lazy.nnz, 1, 12)), pieces.T.tocsr()
+
+        def deflated_power(vector: np.ndarray) -> np.ndarray:
+            for _ in range(power):
+                vector = lazy @ vector
+            return vector - pieces @ (across @ vector)
+
+        operator = LinearOperator(matrix.shape, deflated_power, dtype=np.float64)
+        vectors = eigsh(operator, count, which="LA", tol=1e-4, rng=0)[1]
+    vectors = np.hstack([mixtures, vectors[:, ::-1]])
+    vectors[adjacency.sum(axis=1) == 0] = 0  # or an isolated node's noise would be scaled up
+    return unit_rows(vectors).astype(np.float32)
+
+
+def _component_vectors(adjacency: sp.csr_array) -> sp.csr_array:
+    """A unit column for each component that has edges: the root of the degrees inside it."""
+    from scipy.sparse.csgraph import connected_components
+
+    degrees = adjacency.sum(axis=1)
+    linked = np.flatnonzero(degrees > 0)
+    found, piece = np.unique(connected_components(adjacency)[1][linked], return_inverse=True)
+    values = np.sqrt(degrees[linked] / np.bincount(piece, degrees[linked])[piece])
+    return sp.csr_array((values, (linked, piece)), shape=(len(degrees), len(found)))
 
 
 def scaled(features: Matrix, scaling: str) -> Matrix:
