@@ -11,6 +11,8 @@ from gclviz.errors import GclvizError
 
 COMMANDS = {
     "train": "Train a model, and print its scores.",
+    "sweep": "Train a grid of settings over several seeds, and compare them.",
+    "reproduce": "Run the papers' tables again, and print published beside measured.",
     "inspect": "Show what is in a graph, and how its file was read.",
     "export": "Write a saved run's tables, learned graph and report.",
     "prepare": "Download graphs and warm everything up, ahead of a class.",

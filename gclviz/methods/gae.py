@@ -1,4 +1,4 @@
-"""GAE: Kipf and Welling, "Variational Graph Auto-Encoders", 2016. The plain, not the variational."""
+"""GAE: Kipf and Welling, "Variational Graph Auto-Encoders", 2016. Its plain variant."""
 
 import torch.nn.functional as F
 from torch import Tensor

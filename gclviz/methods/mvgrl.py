@@ -28,7 +28,7 @@ class Diffusion(Adjacency):
 
 
 class MVGRL(DGI):
-    """Two encoders, on the graph and on its diffusion. Each one's nodes meet the other's summary."""
+    """An encoder for the graph and one for its diffusion, each judged by the other's summary."""
 
     def __init__(self, context: Context) -> None:
         if context.custom_encoder is not None:

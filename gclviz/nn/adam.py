@@ -1,4 +1,4 @@
-"""torch's fused Adam step, without `torch.optim.Adam`, whose first use imports the compiler (2 s)."""
+"""torch's fused Adam step, without `torch.optim.Adam`, whose first use imports the compiler."""
 
 import torch
 from torch import Tensor, nn

@@ -1,4 +1,4 @@
-"""Encoders: stacks of message-passing layers, those with no messages or no weights, and a user's."""
+"""Encoders: message-passing stacks, the baselines' stand-ins for one, and a user's own module."""
 
 import inspect
 import threading

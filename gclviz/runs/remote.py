@@ -1,14 +1,14 @@
 """Trials on a Dask cluster. Workers only compute: the caller stores what they return."""
 
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.runs.trials import Record, Trial, run_trial
 
-CONNECT_SECONDS, POLL_SECONDS = 10, 0.25
+CONNECT_SECONDS, POLL_SECONDS = 10, 0.1
 
 
 def _rebuilt(parts: tuple) -> Graph:
@@ -37,8 +37,7 @@ def run_remotely(
         }
         while running:
             waiting()
-            with suppress(TimeoutError):
-                distributed.wait(list(running), POLL_SECONDS, return_when="FIRST_COMPLETED")
+            time.sleep(POLL_SECONDS)
             for future in [future for future in running if future.done()]:
                 if future.cancelled():
                     raise GclvizError(

@@ -26,7 +26,9 @@ class Stage:
 
     uses_method_loss = True
 
-    def __init__(self, name: str, method: Method, model: nn.Module, rate: float, epochs: int):
+    def __init__(
+        self, name: str, method: Method, model: nn.Module, rate: float, epochs: int
+    ) -> None:
         self.name, self.method, self.model, self.epochs = name, method, model, epochs
         self.done = 0
         self.optimizer = Adam(model, rate, method.settings.weight_decay)
@@ -83,7 +85,7 @@ def pretraining(name: str, method: Method) -> Stage:
 
 
 class FineTuning(Stage):
-    """The encoder and a linear classifier, stopped early and rolled back on the validation score."""
+    """The encoder and a linear classifier, stopped early and rolled back by validation."""
 
     def __init__(self, name: str, method: Method, protocol: Protocol, split: Split) -> None:
         settings, device = method.settings, method.context.device

@@ -5,20 +5,9 @@ from typing import Any
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.registry import method_info
+from gclviz.runs.paper_tables import ABLATIONS
 from gclviz.runs.sweep import DEFAULT_SEEDS, Configuration, Seeds, Sweep
 from gclviz.settings import suggest
-
-_SWITCHES = dict.fromkeys(("ggsl", "gw_nce", "higher_order", "rewire"), True)
-
-# The variants of the paper's Fig. 4.
-ABLATIONS: dict[str, dict[str, bool]] = {
-    "ReGCL": {},
-    "w/o GGSL": {"ggsl": False},
-    "w/o GW-NCE": {"gw_nce": False},
-    "w/o both": {"ggsl": False, "gw_nce": False},
-    "w/o higher order": {"higher_order": False},
-    "w/o re-wiring": {"rewire": False},
-}
 
 # k and delta are the paper's Figs. 5 and 6.
 RANGES: dict[str, tuple[float, ...]] = {
@@ -32,7 +21,7 @@ RANGES: dict[str, tuple[float, ...]] = {
 def ablation(graph: Graph, seeds: Seeds = DEFAULT_SEEDS, **fixed: Any) -> Sweep:
     """ReGCL whole, and without each of its parts."""
     configurations = [
-        Configuration("regcl", fixed=fixed | _SWITCHES | switches, label=label)
+        Configuration("regcl", fixed=fixed | switches, label=label)
         for label, switches in ABLATIONS.items()
     ]
     return Sweep(graph, configurations, seeds)

@@ -14,6 +14,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.graphs.loading import load
 from gclviz.ops.progress import listener
 from gclviz.registry import method_info, resolve_settings
+from gclviz.runs.api import new_run
 from gclviz.runs.run import run_id
 from gclviz.runs.summaries import Difference, paired_difference, summarise
 from gclviz.runs.trials import Record, Trial, run_trial
@@ -114,8 +115,9 @@ class Sweep:
         The listener of `gclviz.ops.progress` hears the finished share of all the trials at least
         once an epoch. If it raises, the sweep stops and keeps what had finished.
         """
-        if self.graph.labels is None:
-            raise GclvizError("A sweep compares scores, and this graph has no labels to score on.")
+        first = self.trials[0]
+        if not new_run(self.graph, first.method, first.settings).protocol.splits:
+            raise GclvizError("A sweep compares scores, and this graph has too few labels or none.")
         pending, outer = self.pending(), listener.get()
         done = len(self.trials) - len(pending)
 
