@@ -62,7 +62,8 @@ def from_pyg(data: Any, **fields: Any) -> Graph:
         features=features[:, None] if features is not None and features.ndim == 1 else features,
         labels=labels,
         roles=roles,
-        **{"title": "PyG graph"} | fields,
+        title=fields.pop("title", "PyG graph"),
+        **fields,
     )
 
 
@@ -77,7 +78,8 @@ def from_networkx(network: Any, label: str | Literal[False] | None = None, **fie
     if not all(isinstance(weight, numbers.Real) for *_, weight in listed):
         raise GclvizError("Edge weights must be numbers.")
     ends = np.array([(index[a], index[b]) for a, b, _ in listed], np.int64).reshape(-1, 2)
-    edges, weights = undirected_pairs(*ends.T, len(nodes), np.array([edge[2] for edge in listed]))
+    strengths = np.array([weight for *_, weight in listed])
+    edges, weights = undirected_pairs(ends[:, 0], ends[:, 1], len(nodes), strengths)
 
     def attribute(key: str) -> list[Any]:
         return [value for _, value in network.nodes(data=key)]
@@ -109,5 +111,6 @@ def from_networkx(network: Any, label: str | Literal[False] | None = None, **fie
         labels=labels,
         class_names=tuple(classes),
         node_names=() if nodes == list(range(len(nodes))) else names,
-        **{"title": network.name or "networkx graph"} | fields,
+        title=fields.pop("title", network.name or "networkx graph"),
+        **fields,
     )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +19,8 @@ _DECIMAL_POINT = r"^[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$"
 _DECIMAL_COMMA = r"^[+-]?([1-9]\d{0,2}([. ']\d{3})+|\d+)(,\d+)?(e[+-]?\d+)?$"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = rf"^(\d{{1,4}}[-/. ](\d\d?|{_MONTH})[-/. ]|{_MONTH} \d\d?,? )\d{{1,4}}([ T]\d\d?:.*)?$"
+_MAY_BE_RESPELLED = r"[^\x00-\x9f\xa1-\x{2ff}]"  # Latin letters, whole, need no work
+_SURELY_DECIMAL_COMMA = r"^-?(0,\d+|\d+,(\d\d?|\d{4,}))$"
 _SPACES = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
@@ -42,7 +45,8 @@ def clean(values: Any) -> pa.Array:
         values = values.combine_chunks()
     text = values.cast(TEXT)
     text = text.fill_null("") if text.null_count else text
-    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+    is_ascii = pc.all(pc.string_is_ascii(text)).as_py() is not False
+    if not is_ascii and pc.any(pc.match_substring_regex(text, _MAY_BE_RESPELLED)).as_py():
         encoded = text.dictionary_encode()
         spelled = (unicodedata.normalize("NFC", cell) for cell in encoded.dictionary.to_pylist())
         text = pa.array([cell.translate(_SPACES) for cell in spelled], TEXT).take(encoded.indices)
@@ -104,11 +108,13 @@ class Cells:
     @cached_property
     def _parsed(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Each value's number, and which of them would differ under the other decimal sign."""
-        if is_number(self.values[0].as_py() or "x") if len(self) else False:
-            try:
-                return self.values.cast(pa.float64()).to_numpy(), None
-            except pa.ArrowInvalid:
-                pass
+        if len(self) and is_number(self.values[0].as_py()):
+            with suppress(pa.ArrowInvalid):  # the quick way, for a column that is all of one form
+                text = self.values
+                commas = pc.any(pc.match_substring_regex(text[:100], _SURELY_DECIMAL_COMMA))
+                if commas.as_py() and not pc.any(pc.match_substring(text, ".")).as_py():
+                    text = pc.replace_substring(text, ",", ".")
+                return text.cast(pa.float64()).to_numpy(), None
         text = pc.ascii_lower(self.values)
         text = pc.replace_substring_regex(text, r"^true$", "1")
         text = pc.replace_substring_regex(text, r"^false$", "0")

@@ -24,7 +24,7 @@ def id_column(table: Table, ids: pa.Array) -> str | None:
     first = list(table.columns)[:_FEW]
     called = names.among(table.columns, names.ID)
     called += [name for name in first if names.last_word(name) == "id"]
-    unique = [name for name in first if table.columns[name].distinct > 0.9 * len(table)]
+    unique = [name for name in first if len(table.columns[name].values) > 0.9 * len(table)]
     unique = [name for name in unique if names.key(name) not in names.LABEL]
     shares = {name: share(name) for name in dict.fromkeys([*called, *unique])}
     for candidates in (called, list(shares)):
@@ -39,7 +39,8 @@ def name_column(table: Table) -> str:
     if pc.all(pc.match_substring_regex(table.columns["id"].text, r"^n?\d+$")).as_py():
         for name in names.among(table.columns, ("name", "label")):
             cells = table.columns[name]
-            if cells.distinct == len(table) and (name == "name" or not cells.is_numeric):
+            distinct = len(cells.values) == len(table) and "" not in cells.values.to_pylist()
+            if distinct and (name == "name" or not cells.is_fractional):
                 return name
     return "id"
 

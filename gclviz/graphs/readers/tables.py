@@ -101,19 +101,15 @@ def to_table(grid: Grid, known: Collection[str], notes: list[str]) -> Table:
     used = [index for index, title in enumerate(header) if title or held[index]]
     if not any(header):
         notes.append(f"{grid.name} has no header: its first row is data.")
-    elif (
-        not header[used[-1]]
-        and held[used[-1]] == len(rows)
-        and all(header[: used[-1]])
-        and _are_row_names(grid.columns[0].take(rows), numbered="source" in known)
-    ):
+    elif not header[used[-1]] and grid.header is None:
+        shifted = held[used[-1]] == len(rows) and all(header[: used[-1]])
+        if not (shifted and _are_row_names(grid.columns[0].take(rows), "source" in known)):
+            raise GclvizError(
+                f"{grid.name}, row {rows[filled[rows, used[-1]]][0] + 1}: there are more cells "
+                f"than the header has names. Name column {used[-1] + 1}, or put quotes around "
+                "text that holds the separator."
+            )
         header = ["", *header]  # R writes no header cell above its row names
-    elif not header[used[-1]]:
-        raise GclvizError(
-            f"{grid.name}, row {rows[filled[rows, used[-1]]][0] + 1}: there are more cells than "
-            f"the header has names. Name column {used[-1] + 1}, or put quotes around text that "
-            "holds the separator."
-        )
     cells = [Cells(grid.columns[index].take(rows), grid.decimal_comma) for index in used]
     return named_table(grid.name, [header[index] for index in used], cells, rows + 1)
 
