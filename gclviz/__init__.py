@@ -7,6 +7,7 @@ from gclviz.errors import GclvizError
 
 if TYPE_CHECKING:
     from gclviz.analysis.conflict import conflict_weights
+    from gclviz.figures.gallery import plot
     from gclviz.graphs.graph import Graph
     from gclviz.graphs.loading import load
     from gclviz.runs.api import from_embeddings, train
@@ -23,6 +24,7 @@ __all__ = [
     "from_embeddings",
     "load",
     "open_run",
+    "plot",
     "sweep",
     "train",
 ]
@@ -30,6 +32,7 @@ __all__ = [
 # Imported on first use, so that `gclviz --help` does not wait for torch.
 _HOMES = {
     "conflict_weights": "analysis.conflict",
+    "plot": "figures.gallery",
     "Graph": "graphs.graph",
     "load": "graphs.loading",
     "from_embeddings": "runs.api",

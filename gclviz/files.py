@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import resources
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,3 +35,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def plotly_script() -> Path:
+    """plotly.js, as the installed plotly package ships it. Nothing comes from a CDN."""
+    return Path(str(resources.files("plotly") / "package_data" / "plotly.min.js"))

@@ -123,7 +123,8 @@ def _presets() -> dict[str, Any]:
 def resolve_settings(method: str, graph: "Graph", chosen: Mapping[str, Any]) -> Settings:
     """The method's defaults, then its presets, then what the user chose. Nothing is left `auto`
     but the device and precision, which belong to the machine."""
-    info, values = method_info(method), {}
+    info = method_info(method)
+    values: dict[str, Any] = {}
     for name, value in chosen.items():
         custom = name == "encoder" and callable(value)
         values[name] = CUSTOM_ENCODER if custom else checked(name, value)
@@ -141,13 +142,18 @@ def resolve_settings(method: str, graph: "Graph", chosen: Mapping[str, Any]) -> 
     return settings
 
 
+def default_method(graph: "Graph") -> str:
+    return "dci" if graph.task == "anomaly" else "regcl"
+
+
 def default_clusters(graph: "Graph") -> int:
     count = graph.num_classes if graph.num_classes > 1 else 5
     return int(min(count, graph.num_nodes, SPECS["clusters"].high))
 
 
 def _preset(method: str, graph_name: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    tables, preset = _presets().get(method, {}), {}
+    tables = _presets().get(method, {})
+    preset: dict[str, Any] = {}
     for key in ("default", chosen["task"], graph_name):
         preset |= tables.get(key, {})
     # A table may hold a sub-table for an encoder, which applies when that encoder is in use.

@@ -23,6 +23,7 @@ from gclviz.ops.sampling import permutation, seeded
 
 COLUMNS = ("inter", "intra", "positive", "total", "share", "lift")
 EXACT_NODES, SAMPLED_NEGATIVES = 25_000, 2048
+QUICK_EXACT_NODES = 5000  # for curves, which take many measurements
 EXACT_TWO_HOP_PAIRS = 200_000_000
 
 
@@ -50,6 +51,12 @@ class Conflict:
         columns = {"anchor": pattern.row, "node": pattern.col}
         columns |= {"push": self.weights.push, "pull": self.weights.pull}
         return pd.DataFrame({name: values.cpu().numpy() for name, values in columns.items()})
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Those of view 2, along which push and pull travel."""
+        graph = self.weights.other_graph
+        return to_numpy(torch.stack([graph.source, graph.target], dim=1))
 
     def around(self, node: int) -> pd.DataFrame:
         """One anchor's rows of `pairs`, with S and the opposed part min(push, |pull|)."""

@@ -50,6 +50,10 @@ def memoised(function: Callable[_P, _R]) -> Callable[_P, _R]:
     return cached
 
 
+def is_cached(function: Callable[..., Any], *args: Any) -> bool:
+    return key_of(function, *args) in _entries
+
+
 def _keep(key: Hashable, result: Any) -> None:
     size = size_of(result)
     with _lock:
@@ -69,7 +73,9 @@ def size_of(value: Any) -> int:
         return value.data.nbytes + value.indices.nbytes
     if is_dataclass(value):
         # A graph that a result refers to belongs to its run.
-        value = [part for part in list(vars(value).values()) if not hasattr(type(part), "fingerprint")]
+        value = [
+            part for part in list(vars(value).values()) if not hasattr(type(part), "fingerprint")
+        ]
     if isinstance(value, dict):
         value = list(value.values())
     return sum(map(size_of, value[:64])) if isinstance(value, list | tuple) else 0

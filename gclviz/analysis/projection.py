@@ -10,6 +10,7 @@ from gclviz.analysis.snapshot import Snapshot, directions
 from gclviz.ops.dense import inner_products
 from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.neighbours import nearest
+from gclviz.ops.progress import report
 from gclviz.ops.sampling import permutation, seeded, uniform
 
 UMAP_NEIGHBOURS = 15
@@ -73,3 +74,13 @@ def umap_of(snapshot: Snapshot, later: Snapshot | None = None) -> np.ndarray:
         placed = to_tensor(xy, points.device)[among].median(1).values
         xy = to_numpy(placed.index_copy_(0, fitted, to_tensor(xy, points.device)))
     return aligned(xy, start)
+
+
+@memoised
+def umap_along(*snapshots: Snapshot) -> dict[int, np.ndarray]:
+    """By epoch. Every map starts from the last one."""
+    maps = {snapshots[-1].epoch: umap_of(snapshots[-1])}
+    for snapshot in snapshots[:-1]:
+        report(len(maps) / len(snapshots))
+        maps[snapshot.epoch] = umap_of(snapshot, snapshots[-1])
+    return maps

@@ -1,5 +1,6 @@
 """The learned graph: GGSL's steps on the unaugmented graph, at frozen embeddings."""
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gclviz.analysis.conflict import Conflict, measure_conflict, summation_for
+from gclviz.analysis.conflict import (
+    EXACT_NODES,
+    QUICK_EXACT_NODES,
+    Conflict,
+    measure_conflict,
+    summation_for,
+)
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.snapshot import Snapshot, contrast_space
 from gclviz.contrast.candidates import Candidates, find_candidates
@@ -19,6 +26,7 @@ from gclviz.graphs.statistics import homophily, stranded
 from gclviz.nn.inputs import adjacency_of
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.device import pick_device, to_numpy
+from gclviz.ops.progress import report
 
 STATUSES = ("kept", "added", "dropped")
 
@@ -126,6 +134,22 @@ class LearnedGraph:
             columns[name] = np.append(alpha, np.float32(1))[np.minimum(rows, self.size)]
         return pd.DataFrame(columns)
 
+    def rows_at(self, nodes: np.ndarray) -> np.ndarray:
+        """The rows of `table` with an end among `nodes`."""
+        rows = np.concatenate([np.arange(self.size), self.positions["dropped"]])
+        return rows[np.isin(self.ranking.pairs[rows], nodes).any(axis=1)]
+
+    def around(self, node: int, conflict: Conflict) -> pd.DataFrame:
+        """One node's rows of `table`, with the other end's number as `node`."""
+        rows = self.rows_at(np.array([node]))
+        return self.table(conflict, rows).assign(node=self.ranking.pairs[rows].sum(axis=1) - node)
+
+    def conflict(self, snapshot: Snapshot, tau: float, exact_nodes: int = EXACT_NODES) -> Conflict:
+        """The same embeddings, with messages passing on this graph."""
+        h = contrast_space(snapshot)
+        links = Adjacency.from_arrays(self.edges.astype(np.int64), self.weights, len(h), h.device)
+        return measure_conflict(h, h, (links, links), tau, exact_nodes)
+
 
 def learned_graph(
     graph: Graph, snapshot: Snapshot, tau: float, delta: float, k: int
@@ -143,12 +167,22 @@ def conflict_on_original(graph: Graph, snapshot: Snapshot, tau: float) -> Confli
 def conflict_on_learned(
     graph: Graph, snapshot: Snapshot, tau: float, delta: float, k: int
 ) -> Conflict:
-    """The same embeddings, with messages passing on the learned graph."""
-    h, learned = contrast_space(snapshot), learned_graph(graph, snapshot, tau, delta, k)
-    links = Adjacency.from_arrays(
-        learned.edges.astype(np.int64), learned.weights, graph.num_nodes, h.device
-    )
-    return measure_conflict(h, h, (links, links), tau)
+    return learned_graph(graph, snapshot, tau, delta, k).conflict(snapshot, tau)
+
+
+@memoised
+def along_delta_and_k(graph: Graph, snapshot: Snapshot, tau: float) -> pd.DataFrame:
+    """Homophily, stranded nodes and mean conflict of the learned graph, over a grid."""
+    rows, grid = [], list(itertools.product((1, 2, 3), (0.25, 0.5, 0.75, 1, 1.5, 2, 3)))
+    for done, (k, delta) in enumerate(grid):
+        report(done / len(grid))
+        learned = learned_graph(graph, snapshot, tau, delta, k)
+        measured = learned.conflict(snapshot, tau, QUICK_EXACT_NODES)
+        mean = {"conflict": measured.nodes["total"].mean(), "estimated": measured.estimated}
+        rows.append({"k": k, "delta": delta} | learned.summary() | mean)
+    table = pd.DataFrame(rows)
+    table.attrs["estimated"] = bool(table.pop("estimated").any())
+    return table
 
 
 @dataclass(frozen=True, eq=False)

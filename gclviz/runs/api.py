@@ -104,11 +104,9 @@ def stopped_at(run: Run, epoch: int) -> Run:
     snapshots = [each for each in run.snapshots if each.epoch <= epoch] or run.snapshots[:1]
     last = snapshots[-1]
     copy = replace(
-        run,
+        run.until(last.epoch),
         id=run_id(run.graph, run.method, run.settings, f"stopped {last.epoch}"),
         notes=[*run.notes, f"Stopped at epoch {last.epoch}, and scored there by a linear probe."],
-        rows=[row for row in run.rows if row["epoch"] <= last.epoch],
-        frames={at: frame for at, frame in run.frames.items() if at <= last.epoch},
         snapshots=[*snapshots[:-1], replace(last, embeddings=last.embeddings.astype(np.float32))],
         weights={},
         augmented=None,

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from gclviz.analysis.conflict import QUICK_EXACT_NODES
 from gclviz.analysis.evaluation import baselines
 from gclviz.errors import GclvizError
 from gclviz.graphs.splits import Split
@@ -128,7 +129,7 @@ class Trainer:
             self.logits.append(stage.conclude())
             if run.protocol.anomaly:  # folds show as they finish
                 run.metrics, run.results = run.protocol.results(self.logits)
-        looks = 20 if run.graph.num_nodes <= recording.LIVE_EXACT_NODES else 5
+        looks = 20 if run.graph.num_nodes <= QUICK_EXACT_NODES else 5
         if self._is_shown and (stage.finished or stage.done % -(-stage.epochs // looks) == 0):
             self.observe()
         if stage.finished:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -93,6 +93,10 @@ class Run:
             used |= {"delta": settings.delta, "k": settings.k if settings.higher_order else 1}
         return used | ({"clusters": settings.clusters} if info.has("clusters") else {})
 
+    def met_infonce(self, epoch: int | None = None) -> bool:
+        """Whether conflict there is what training met. Otherwise it is a lens."""
+        return self.info.has("infonce") and self.snapshot(epoch).projection is not None
+
     def default(self, name: str) -> Any:
         """Where a view's setting starts: as in training."""
         if name in ("delta", "k") and not self.settings.rewire:
@@ -116,6 +120,15 @@ class Run:
             epochs = ", ".join(str(each.epoch) for each in kept) or "none yet"
             raise GclvizError(f"No snapshot was kept at that epoch. There are: {epochs}.")
         return found[-1]
+
+    def until(self, epoch: int) -> "Run":
+        """A copy that ends at `epoch`, and holds still while this one trains on."""
+        return replace(
+            self,
+            rows=[row for row in self.rows if row["epoch"] <= epoch],
+            frames={at: frame for at, frame in self.frames.items() if at <= epoch},
+            snapshots=[each for each in self.snapshots if each.epoch <= epoch],
+        )
 
     @property
     def embeddings(self) -> np.ndarray:

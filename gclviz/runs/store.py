@@ -97,6 +97,10 @@ def add_file(file: IO[bytes], name: str, owner: str) -> Run:
     return run
 
 
+def publish(run_id: str, title: str) -> None:
+    claims.claim(claims.CLASS, "run", run_id, title)
+
+
 def describe(run_id: str) -> Listed | None:
     """None for a run that is not there or cannot be read."""
     if claims.is_key(run_id):
@@ -119,12 +123,13 @@ def runs_of(owner: str) -> list[Listed]:
     return [replace(each, title=claim.name or each.title) for each, claim in found if each]
 
 
+def load_if_open(run_id: str) -> Run | None:
+    run = _open.get(_run_path(run_id))
+    return run and _keep_open(run)
+
+
 def load(run_id: str) -> Run:
-    with _lock:
-        run = _open.get(_run_path(run_id))
-    if run is None:
-        with container.opened(_run_path(run_id), "The stored run") as (header, arrays):
-            run = archive.unpack(header, arrays, load_graph(header["fingerprint"]))
+    run = load_if_open(run_id) or load_unfinished(run_id)[0]
     return run if run.status == "training" else _keep_open(run)
 
 

@@ -1,0 +1,229 @@
+// The chart bridge: keeps one plotly chart alive through reruns, so zoom survives a slider move.
+
+const INK = "#1f2431"; // as in gclviz/figures/style.py
+const PAPER = "#fffffe";
+const GRID = "rgba(138,147,163,0.2)";
+const FRAME_MILLISECONDS = 350;
+
+function loadPlotly() {
+  return (window.gclvizPlotly ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = new URL("gclviz/plotly.min.js", document.baseURI);
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = () => {
+      window.gclvizPlotly = null;
+      reject(new Error("plotly.min.js did not load"));
+    };
+    document.head.append(script);
+  }));
+}
+
+function unescaped(text) {
+  const entities = { "&lt;": "<", "&gt;": ">", "&#36;": "$", "&amp;": "&" };
+  return text.replace(/&(lt|gt|#36|amp);/g, (entity) => entities[entity]);
+}
+
+function decoded({ dtype, bdata }) {
+  const bytes = Uint8Array.from(atob(bdata), (letter) => letter.charCodeAt(0));
+  return new (dtype === "f4" ? Float32Array : Int32Array)(bytes.buffer);
+}
+
+function themeOf(element) {
+  const style = getComputedStyle(element);
+  return {
+    ink: style.getPropertyValue("--st-text-color").trim() || INK,
+    paper: style.getPropertyValue("--st-background-color").trim() || PAPER,
+    font: { family: style.fontFamily, size: Math.round(parseFloat(style.fontSize) * 0.82) },
+  };
+}
+
+function templateOf({ ink, paper, font }) {
+  const axis = { gridcolor: GRID, zerolinecolor: "#8a93a3", linecolor: GRID };
+  const layout = {
+    font: { ...font, color: ink },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    margin: { l: 6, r: 6, t: 8, b: 6 },
+    legend: { itemsizing: "constant", tracegroupgap: 0 },
+    hoverlabel: { bgcolor: paper, bordercolor: "#8a93a3", font: { ...font, color: ink } },
+    modebar: { bgcolor: paper, color: "#8a93a3", activecolor: ink },
+    xaxis: axis,
+    yaxis: axis,
+  };
+  return { layout };
+}
+
+class Chart {
+  constructor(parent) {
+    this.root = document.createElement("figure");
+    this.root.className = "gcl-chart";
+    this.root.innerHTML = `
+      <figcaption><span class="gcl-title"></span><span class="gcl-how"></span></figcaption>
+      <div class="gcl-plot"><div class="gcl-canvas"></div></div>
+      <div class="gcl-player" hidden>
+        <button type="button">Play</button>
+        <input type="range" min="0" step="any" aria-label="Epoch"><output></output>
+      </div>`;
+    parent.append(this.root);
+    this.part = (selector) => this.root.querySelector(selector);
+    this.plot = this.part(".gcl-canvas");
+    this.queue = Promise.resolve();
+    this.paints = 0;
+    this.part("button").onclick = () => (this.playing ? this.pause() : this.play());
+    this.part("input").oninput = (event) => {
+      this.pause();
+      this.seek(Number(event.target.value));
+    };
+    this.observer = new ResizeObserver(() => this.schedule());
+    this.observer.observe(this.plot);
+  }
+
+  update(data, report) {
+    Object.assign(this, { data, report });
+    this.root.style.height = data.height;
+    this.root.dataset.chart = data.key;
+    this.schedule();
+  }
+
+  // Updates that arrive during a draw collapse into one.
+  schedule() {
+    this.queue = this.queue.then(() => this.draw()).catch((error) => {
+      this.part(".gcl-how").textContent = `This chart could not be drawn: ${error.message}`;
+      console.error(error);
+    });
+  }
+
+  async draw() {
+    const Plotly = await loadPlotly();
+    if (this.gone || !this.plot.clientWidth) return;
+    const [json, theme] = [this.data.figure, themeOf(this.root)];
+    const look = () => JSON.stringify([theme, this.plot.clientWidth, this.plot.clientHeight]);
+    if (json === this.json && look() === this.look) return;
+    const figure = JSON.parse(json, (_, value) =>
+      value === INK ? theme.ink : value === PAPER ? theme.paper : value?.bdata === undefined ? value : decoded(value),
+    );
+    const { title, ...layout } = figure.layout;
+    this.part(".gcl-title").textContent = unescaped(title.text);
+    this.part(".gcl-how").textContent = unescaped(title.subtitle.text);
+    this.setFrames(figure.frames);
+    Object.assign(this, { json, look: look(), title, theme });
+    const isNew = !this.plot.on;
+    await Plotly.react(this.plot, figure.data, {
+      uirevision: "chart",
+      ...layout,
+      template: templateOf(theme),
+      width: this.plot.clientWidth,
+      height: this.plot.clientHeight,
+      selectionrevision: this.paints + 1, // the selection is drawn by the figure itself
+    }, (this.config ??= this.configure(Plotly, figure)));
+    if (isNew) this.listen();
+    this.root.dataset.paints = ++this.paints;
+  }
+
+  configure(Plotly, figure) {
+    const save = (format, icon) => ({
+      name: format,
+      title: `Download as ${format.toUpperCase()}`,
+      icon,
+      click: () => this.save(Plotly, format),
+    });
+    const selects = this.data.picks && figure.data.some((trace) => trace.meta === "nodes");
+    const tools = ["zoom2d", "pan2d", ...(selects ? ["lasso2d"] : []), "resetScale2d"];
+    return {
+      displaylogo: false,
+      showTips: false,
+      doubleClick: "reset",
+      plotGlPixelRatio: Math.min(2, window.devicePixelRatio),
+      modeBarButtons: [tools, [save("png", Plotly.Icons.camera), save("svg", Plotly.Icons.disk)]],
+    };
+  }
+
+  listen() {
+    const pick = (event, how) => {
+      const points = (event?.points ?? []).filter((point) => point.data.meta === "nodes");
+      const nodes = [...new Set(points.map((point) => point.data.customdata[point.pointNumber]))];
+      if (nodes.length && this.data.picks) this.report("picked", { nodes, how });
+    };
+    this.plot.on("plotly_click", (event) => pick(event, "click"));
+    this.plot.on("plotly_selected", (event) => pick(event, "lasso"));
+  }
+
+  save(Plotly, format) {
+    const width = Math.max(900, this.plot.clientWidth);
+    const height = Math.max(560, this.plot.clientHeight);
+    // WebGL points would be a bitmap inside the SVG.
+    const data = this.plot.data.map((t) => (t.type === "scattergl" ? { ...t, type: "scatter" } : t));
+    const layout = {
+      ...this.plot.layout,
+      title: { ...this.title, x: 0.02 },
+      margin: { l: 30, r: 30, t: 80, b: 30 },
+      paper_bgcolor: this.theme.paper,
+    };
+    const filename = unescaped(this.title.text).replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase();
+    const scale = format === "png" ? 2 : 1;
+    Plotly.downloadImage({ data, layout }, { format, filename, width, height, scale });
+  }
+
+  setFrames(frames) {
+    this.pause();
+    this.frames = frames?.length > 1 ? frames : null;
+    this.part(".gcl-player").hidden = !this.frames;
+    if (!this.frames) return;
+    this.part("input").max = this.part("input").value = this.position = frames.length - 1;
+    this.part("input").value = this.position;
+    this.part("output").textContent = frames.at(-1).name;
+  }
+
+  // Between two frames, points glide in straight lines.
+  seek(position) {
+    const [from, to] = [Math.floor, Math.ceil].map((round) => this.frames[round(position)]);
+    const mixed = (axis) =>
+      from.data.map((trace, t) =>
+        trace[axis].map((start, i) => start + (to.data[t][axis][i] - start) * (position % 1)),
+      );
+    this.part("input").value = this.position = position;
+    this.part("output").textContent = this.frames[Math.round(position)].name;
+    window.Plotly.restyle(this.plot, { x: mixed("x"), y: mixed("y") });
+  }
+
+  play() {
+    const last = this.frames.length - 1;
+    const [origin, began] = [this.position < last ? this.position : 0, performance.now()];
+    const pace = Math.min(FRAME_MILLISECONDS, 8000 / last);
+    const tick = () => {
+      this.seek(Math.min(last, origin + (performance.now() - began) / pace));
+      if (this.position < last) this.playing = requestAnimationFrame(tick);
+      else this.pause();
+    };
+    this.part("button").textContent = "Pause";
+    this.playing = requestAnimationFrame(tick);
+  }
+
+  pause() {
+    cancelAnimationFrame(this.playing);
+    this.playing = null;
+    this.part("button").textContent = "Play";
+  }
+
+  remove() {
+    this.gone = true;
+    this.pause();
+    this.observer.disconnect();
+    this.queue.then(() => {
+      // A browser allows few WebGL contexts, and frees them only when it collects garbage.
+      const contexts = (this.plot._fullLayout?._glcanvas?.data() ?? []).map((c) => c.regl?._gl);
+      window.Plotly?.purge(this.plot);
+      for (const gl of contexts) gl?.getExtension("WEBGL_lose_context")?.loseContext();
+    });
+    this.root.remove();
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const chart = (parentElement.gclvizChart ??= new Chart(parentElement));
+  chart.update(data, setTriggerValue);
+  return () => {
+    chart.remove();
+    delete parentElement.gclvizChart;
+  };
+}

@@ -1,0 +1,34 @@
+"""`gclviz prepare`."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graphs", nargs="*", metavar="GRAPH", help="catalogue names, such as cora")
+    parser.add_argument("--no-train", action="store_true", help="do not train the default runs")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gclviz.analysis import umap_process
+    from gclviz.graphs import generated
+    from gclviz.graphs.loading import load_named
+    from gclviz.registry import default_method
+    from gclviz.runs import claims, store
+    from gclviz.runs.api import new_run
+    from gclviz.runs.job import Job
+
+    graphs = [load_named(name) for name in (generated.NAME, *arguments.graphs)]
+    for graph in graphs:
+        print(
+            f"{graph.title} is here: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges.",
+            flush=True,
+        )
+        if not arguments.no_train:
+            job = Job(new_run(graph, default_method(graph), {}))
+            store.add_run(job.run, claims.HOST, keep=False)
+            while job.step():
+                pass
+            print(f"{job.run.title} is trained. Whoever asks for it gets it at once.", flush=True)
+    print("Warming UMAP, which can take a minute the first time.", flush=True)
+    umap_process.warm_up()
+    print("Ready.")

@@ -1,0 +1,64 @@
+"""What the colour of a node stands for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gclviz.figures.style import AMOUNT, CLASS_COLOURS, CLUSTER_COLOURS, GREY, HEAT, cycled
+from gclviz.graphs.graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    title: str
+    codes: np.ndarray  # −1 takes the last name
+    names: list[str]
+    colours: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    title: str
+    values: np.ndarray
+    colours: list[Any]
+    limits: tuple[float, float] | None = None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """A few hubs would otherwise take the whole scale."""
+        if self.limits:
+            return self.limits
+        low, high = np.nanquantile(self.values[:: 1 + len(self.values) // 20_000], [0.01, 0.99])
+        return float(low), float(max(high, low + 1e-6 * abs(low), low + 1e-12))
+
+
+Colouring = Groups | Scale
+
+
+def by_class(graph: Graph) -> Groups:
+    if graph.labels is None:
+        return Groups("node", np.zeros(graph.num_nodes, int), ["Node"], [CLASS_COLOURS[0]])
+    colours = [*cycled(CLASS_COLOURS, graph.num_classes), GREY]
+    return Groups("class", graph.labels, [*graph.class_names, "No label"], colours)
+
+
+def by_cluster(assignment: np.ndarray, count: int) -> Groups:
+    names = [f"Cluster {number}" for number in range(count)]
+    return Groups("cluster", assignment, names, cycled(CLUSTER_COLOURS, count))
+
+
+def by_heat(title: str, values: Any, limits: tuple[float, float] | None = None) -> Scale:
+    return Scale(title, np.asarray(values), HEAT, limits)
+
+
+def by_amount(title: str, values: Any, limits: tuple[float, float] | None = None) -> Scale:
+    return Scale(title, np.asarray(values), AMOUNT, limits)
+
+
+def by_error(graph: Graph, predictions: np.ndarray, train: np.ndarray) -> Groups:
+    assert graph.labels is not None
+    codes = np.where(graph.labels < 0, 3, predictions != graph.labels)
+    codes[train] = 2
+    names = ["Right", "Wrong", "Training node", "No label"]
+    return Groups("probe error", codes, names, [HEAT[0][1], HEAT[-1][1], GREY, "#c4c9d2"])  # type: ignore[list-item]

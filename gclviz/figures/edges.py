@@ -1,0 +1,58 @@
+"""The learned graph against the original."""
+
+import numpy as np
+import pandas as pd
+
+from gclviz.analysis.rewiring import STATUSES, LearnedGraph
+from gclviz.figures.colouring import Groups
+from gclviz.figures.maps import Edges, graph_map
+from gclviz.figures.scene import Scene
+from gclviz.figures.style import AMOUNT, GREY, INK, STATUS_COLOURS, Figure, axis, figure, line, rule
+
+_MEASURES = {
+    "homophily": ("Homophily", "Share of edges inside a class", "Higher keeps classes apart."),
+    "stranded": ("Stranded nodes", "Nodes", "They have lost every edge."),
+    "conflict": ("Mean conflict", "Total per node", "Fewer edges alone would lower it."),
+}
+
+
+def edge_map(
+    scene: Scene, xy: np.ndarray, learned: LearnedGraph, statuses: tuple[str, ...] = STATUSES
+) -> Figure:
+    layers = [
+        Edges(learned.with_status(status), STATUS_COLOURS[status], status.title())
+        for status in STATUSES
+        if status in statuses
+    ]
+    is_stranded = np.zeros(scene.graph.num_nodes, int)
+    is_stranded[learned.stranded] = 1
+    nodes = Groups("state", is_stranded, ["Linked node", "Stranded node"], ["#8fb8de", INK])
+    how = "Nodes stay where the original graph puts them. Click one to see its edges."
+    return graph_map(scene, xy, nodes, "Learned against original edges", how, layers)
+
+
+def along_budget(table: pd.DataFrame, measure: str, original: float, delta: float) -> Figure:
+    """`table` is `along_delta_and_k`."""
+    title, unit, how = _MEASURES[measure]
+    shades = ["#8fb8de", AMOUNT[1][1], "#5560d0"]
+    traces = [
+        line(
+            rows["delta"].to_numpy(),
+            rows[measure].to_numpy(float),
+            f"k = {k}",
+            str(shade),
+            mode="lines+markers",
+        )
+        for (k, rows), shade in zip(table.groupby("k"), shades, strict=False)
+    ]
+    ends = [table["delta"].min(), table["delta"].max()]
+    traces.append(line(ends, [original] * 2, "Original", GREY, line={"dash": "dash"}))
+    return figure(
+        f"{title} along δ and k"
+        + " (estimated)" * (measure == "conflict" and table.attrs["estimated"]),
+        f"{how} Dotted: your δ.",
+        traces,
+        xaxis=axis("δ"),
+        yaxis=axis(unit, tickformat=".4~g", hoverformat=".4~g"),
+        shapes=[rule("x", delta)],
+    )

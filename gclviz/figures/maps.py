@@ -1,0 +1,170 @@
+"""Maps of the nodes: the graph's layout, or a projection of the embeddings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gclviz.figures.colouring import Colouring
+from gclviz.figures.scene import MAX_EDGES, Scene
+from gclviz.figures.style import GREY, INK, Figure, Trace, figure
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    xy: np.ndarray
+    kind: str  # UMAP or PCA
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    pairs: np.ndarray
+    colour: str = GREY
+    name: str = ""  # for the legend
+
+
+def edge_shape(xy: np.ndarray, edges: Edges, opacity: float, width: float) -> dict[str, Any]:
+    """One SVG path draws many times as fast as a line trace with gaps."""
+    ends = tuple(xy[edges.pairs].ravel().tolist())
+    return {
+        "type": "path",
+        "path": "M%.3f,%.3fL%.3f,%.3f" * len(edges.pairs) % ends,
+        "layer": "below",
+        "opacity": opacity,
+        "line": {"color": edges.colour, "width": width},
+    }
+
+
+def _edge_layers(scene: Scene, xy: np.ndarray, layers: Sequence[Edges]) -> tuple[list[dict], str]:
+    total = sum(len(layer.pairs) for layer in layers)
+    step, shapes = 1 + total // (MAX_EDGES + 1), []
+    opacity = float(np.clip(22 / max(1, total / step) ** 0.5, 0.25, 0.8))
+    chosen = np.zeros(len(xy), bool)
+    chosen[scene.selection] = True
+    for layer in layers:
+        faded = opacity * (0.35 if chosen.any() else 1.5 if layer.name else 1)
+        drawn = Edges(layer.pairs[::step], layer.colour)
+        shapes.append(edge_shape(xy, drawn, min(1, faded), 1 if total > 500 else 1.5))
+    for layer in layers if chosen.any() else ():
+        near = layer.pairs[chosen[layer.pairs[:, 0]] | chosen[layer.pairs[:, 1]]]
+        near = near[:: 1 + len(near) // 1000]
+        shapes.append(edge_shape(xy, Edges(near, layer.colour), 0.9, 1.5))
+    note = f" Draws one edge in {step:,}." if step > 1 else ""
+    return [shape for shape in shapes if shape["path"]], note
+
+
+def legend_line(name: str, colour: str, dash: str = "solid") -> Trace:
+    style = {"color": colour, "width": 3, "dash": dash}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [None],
+        "y": [None],
+        "name": name,
+        "line": style,
+    }
+
+
+def plane(xy: np.ndarray, view: str = "", margin: float = 0.05) -> dict[str, Any]:
+    """Hidden axes at equal scale. A viewer's zoom lasts for as long as `view` stays the same."""
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    pad = margin * max(float((high - low).max()), 1e-3)
+    x, y = (
+        {"visible": False, "range": [float(a - pad), float(b + pad)]}
+        for a, b in zip(low, high, strict=True)
+    )
+    return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "uirevision": view or "plane"}
+
+
+def graph_map(
+    scene: Scene,
+    xy: np.ndarray,
+    colouring: Colouring,
+    title: str,
+    how: str,
+    layers: Sequence[Edges] | None = None,
+) -> Figure:
+    layers = [Edges(scene.graph.edges)] if layers is None else layers
+    shapes, note = _edge_layers(scene, xy, layers)
+    keys = [legend_line(layer.name, layer.colour) for layer in layers if layer.name]
+    traces = [*keys, *scene.traces(*xy.T, colouring)]
+    axes = plane(xy, scene.graph.fingerprint)
+    return figure(title, how + scene.note + note, traces, shapes=shapes, showlegend=True, **axes)
+
+
+def embedding_map(
+    scene: Scene,
+    projection: Projection,
+    colouring: Colouring,
+    how: str = "",
+    over: Sequence[Trace] = (),
+) -> Figure:
+    xy = projection.xy
+    return figure(
+        f"{projection.kind} of the embeddings, by {colouring.title}",
+        (how or "Nodes that the model finds alike lie together.") + projection.note + scene.note,
+        [*scene.traces(*xy.T, colouring), *over],
+        **plane(xy, scene.graph.fingerprint + projection.kind),
+    )
+
+
+def playback(
+    scene: Scene, frames: Mapping[int, np.ndarray], kind: str, colouring: Colouring
+) -> Figure:
+    """Shows the last epoch, with a plotly frame for each. The chart bridge adds a player."""
+    last = frames[max(frames)]
+    traces = scene.traces(*last.T, colouring)
+    spec = figure(
+        f"{kind} of the embeddings over training, by {colouring.title}",
+        "Press play. Each frame is turned and scaled to match its neighbour." + scene.note,
+        traces,
+        **plane(np.concatenate([xy[scene.shown] for xy in frames.values()]), kind),
+    )
+    members = [trace["customdata"] for trace in traces]
+    spec["frames"] = [
+        {"name": f"Epoch {epoch}", "data": [{"x": xy[n, 0], "y": xy[n, 1]} for n in members]}
+        for epoch, xy in sorted(frames.items())
+    ]
+    return spec
+
+
+def labelled_points(xy: np.ndarray, labels: Sequence[str], marker: dict, **options: Any) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "text": list(labels),
+        "textposition": "top center",
+        "textfont": {"color": INK},
+        "marker": marker,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    } | options
+
+
+def arrows(
+    starts: np.ndarray, ends: np.ndarray, name: str, colour: str, width: float = 2.5
+) -> Trace:
+    path = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2)
+    visible = np.linalg.norm(ends - starts, axis=1) > 1e-9
+    heads = np.outer(visible, [0, 4 * width + 2, 0]).ravel()
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": path[:, 0],
+        "y": path[:, 1],
+        "name": name,
+        "line": {"color": colour, "width": width},
+        "marker": {
+            "symbol": "arrow",
+            "angleref": "previous",
+            "size": heads,
+            "color": colour,
+            "opacity": 1,
+            "line": {"width": 0},
+        },
+        "hoverinfo": "skip",
+    }

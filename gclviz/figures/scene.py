@@ -1,0 +1,131 @@
+"""Nodes as points: which are drawn, which are lit, and their traces."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gclviz.analysis.memo import memoised
+from gclviz.figures.colouring import Colouring, Groups, Scale
+from gclviz.figures.style import FAINT, INK, Trace, short, text
+from gclviz.graphs.graph import Graph
+
+MAX_NODES, MAX_EDGES = 6000, 6000
+MAX_SELECTED, MAX_HOTSPOTS = 2000, 200
+WEBGL_POINTS = 700  # fewer are quicker as SVG, and a page gets only a few WebGL contexts
+MAX_LEGEND = 20
+NONE = np.empty(0, np.int64)
+
+
+@memoised
+def _hover_names(graph: Graph) -> np.ndarray:
+    if not graph.node_names:
+        return "Node " + graph.names
+    return np.array([short(name, 80) for name in graph.names], object)
+
+
+@memoised
+def _sample(size: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(size)[:MAX_NODES]
+
+
+def highest(values: Any, count: int) -> np.ndarray:
+    """The positions of the largest values, largest first. NaN comes last."""
+    negated = -np.asarray(values)
+    top = np.argpartition(negated, min(count, len(negated)) - 1)[:count]
+    return top[np.argsort(negated[top], kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One sample and one selection, for all the views on a page."""
+
+    graph: Graph
+    selection: np.ndarray = field(default_factory=lambda: NONE)
+    importance: np.ndarray | None = None  # a sample always holds the nodes that are highest in it
+
+    @cached_property
+    def lit(self) -> np.ndarray:
+        """The selection. A single node lights its neighbours too."""
+        if len(self.selection) != 1:
+            return self.selection
+        return np.append(self.selection, self.graph.neighbours(self.selection[0]))
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        if self.graph.num_nodes <= MAX_NODES:
+            return np.arange(self.graph.num_nodes)
+        hot = NONE if self.importance is None else highest(self.importance, MAX_HOTSPOTS)
+        lit = self.lit[:: 1 + len(self.lit) // MAX_SELECTED]
+        return np.unique(np.concatenate([_sample(self.graph.num_nodes), hot, lit]))
+
+    @property
+    def note(self) -> str:
+        if len(self.shown) == self.graph.num_nodes:
+            return ""
+        extras = "the hotspots and " * (self.importance is not None) + "the selection"
+        return f" Draws {len(self.shown):,} of {self.graph.num_nodes:,} nodes, with {extras}."
+
+    @property
+    def marker_size(self) -> float:
+        return round(float(np.clip(60 / len(self.shown) ** 0.31, 3.5, 18)), 1)
+
+    def traces(self, x: np.ndarray, y: np.ndarray, colouring: Colouring) -> list[Trace]:
+        """A click or lasso on these reports the nodes in `customdata`."""
+        kind, size = "scattergl" if len(self.shown) > WEBGL_POINTS else "scatter", self.marker_size
+        names = _hover_names(self.graph)
+
+        def points(nodes: np.ndarray, marker: dict, hover: str = "", **options: Any) -> Trace:
+            return {
+                "type": kind,
+                "mode": "markers",
+                "meta": "nodes",
+                "x": x[nodes],
+                "y": y[nodes],
+                "customdata": nodes,
+                "text": names[nodes],
+                "marker": {"size": size, "line": {"width": 0}} | marker,
+                "hovertemplate": f"%{{text}}{hover}<extra></extra>",
+                "showlegend": False,
+            } | options
+
+        coloured, traces = self.shown, []
+        if len(self.selection):
+            is_lit = np.isin(self.shown, self.lit)
+            traces, coloured = [points(self.shown[~is_lit], {"color": FAINT})], self.shown[is_lit]
+            size += 2 * (len(coloured) < 100)
+        if isinstance(colouring, Scale):
+            coloured = coloured[np.argsort(colouring.values[coloured])]  # the hottest on top
+            hover = f"<br>{colouring.title}: %{{marker.color:.3~g}}"
+            traces.append(points(coloured, _scaled(colouring, coloured), hover))
+        else:
+            for nodes, colour, name in _grouped(colouring, coloured):
+                hover, listed = "<br>%{fullData.name}" * bool(name), len(colouring.names) > 1
+                legend = {"name": name, "showlegend": bool(name) and listed}
+                traces.append(points(nodes, {"color": colour}, hover * listed, **legend))
+        if 0 < len(self.selection) <= MAX_LEGEND:
+            ring = {"symbol": "circle-open", "size": size + 8, "color": INK, "line": {"width": 2}}
+            traces.append(points(self.selection, ring))
+        return traces
+
+
+def _scaled(scale: Scale, nodes: np.ndarray) -> dict[str, Any]:
+    bar = {"title": {"text": scale.title, "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    return {
+        "color": scale.values[nodes],
+        "colorscale": scale.colours,
+        "cmin": scale.span[0],
+        "cmax": scale.span[1],
+        "colorbar": bar | {"len": 0.8, "tickformat": ".3~g", "xpad": 4},
+    }
+
+
+def _grouped(groups: Groups, nodes: np.ndarray) -> list[tuple[np.ndarray, str, str]]:
+    """Nodes, colour and name for each group. Too many for a legend are merged by colour."""
+    codes = groups.codes[nodes] % len(groups.names)
+    if len(groups.names) > MAX_LEGEND + 1:
+        colours = np.array(groups.colours)[codes]
+        return [(nodes[colours == each], str(each), "") for each in np.unique(colours)]
+    order = sorted(np.unique(codes), key=lambda code: groups.names[code] != "No label")
+    return [(nodes[codes == c], groups.colours[c], text(groups.names[c])) for c in order]

@@ -1,0 +1,80 @@
+"""Curves over a run's epochs, and its score beside the baselines."""
+
+import numpy as np
+import pandas as pd
+
+from gclviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, figure, line, named_ticks, rule
+from gclviz.runs.run import Run
+
+_MAX_POINTS = 1500
+METRIC_TITLES = {"accuracy": "accuracy, %", "auc": "AUC"}
+
+
+def shown_score(value: float | None, metric: str) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if metric == "auc" else f"{value:.1%}"
+
+
+def _curve(history: pd.DataFrame, column: str, colour: str, scale: float = 1) -> dict:
+    """One line, broken where a stage ends, because the stages' values do not compare."""
+    rows = history[history[column].notna()]
+    rows = rows.iloc[:: 1 + len(rows) // _MAX_POINTS]
+    stages = rows["stage"].to_numpy()
+    breaks = np.flatnonzero(stages[1:] != stages[:-1]) + 1
+    x, y = (np.insert(rows[name].to_numpy(float), breaks, np.nan) for name in ("epoch", column))
+    mode = "lines+markers" if len(rows) < 30 else "lines"
+    hover = "Epoch %{x}: %{y:.4~g}<extra></extra>"
+    return line(x, y * scale, column, colour, mode=mode, marker={"size": 4}, hovertemplate=hover)
+
+
+def _over_epochs(history: pd.DataFrame, title: str, how: str, trace: dict, unit: str) -> Figure:
+    ends = history.groupby("stage", sort=False)["epoch"].max().to_numpy()[:-1]
+    return figure(
+        title,
+        how + " Dotted lines part the stages." * bool(len(ends)),
+        [trace],
+        xaxis=axis("Epoch", rangemode="tozero"),
+        yaxis=axis(unit, tickformat=".4~g"),
+        shapes=[rule("x", float(end) + 0.5) for end in ends],
+        showlegend=False,
+    )
+
+
+def loss_curve(history: pd.DataFrame) -> Figure:
+    how = "It should fall, then level off."
+    return _over_epochs(history, "Training loss", how, _curve(history, "loss", BLUE), "Loss")
+
+
+def validation_curve(history: pd.DataFrame, metric: str) -> Figure:
+    trace = _curve(history, "validation", "#009e73", 100 if metric == "accuracy" else 1)
+    unit = METRIC_TITLES[metric]
+    how = "A quick look at held-out labels. Higher is better."
+    return _over_epochs(history, "Validation score", how, trace, unit[0].upper() + unit[1:])
+
+
+def conflict_curve(history: pd.DataFrame, lens: bool, estimated: bool) -> Figure:
+    how = "What InfoNCE would meet here." if lens else "Gradient that works against itself."
+    title = "Mean conflict" + " (estimated)" * estimated
+    return _over_epochs(history, title, how, _curve(history, "conflict", ORANGE), "Total per node")
+
+
+def scores(run: Run) -> Figure:
+    metric = run.protocol.metric
+    rows = {"raw_": "Raw features", "propagation_": "Propagation", "": run.info.title}
+    values = {name: run.metrics.get(f"{prefix}test_{metric}") for prefix, name in rows.items()}
+    bar = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [(value or 0) * (100 if metric == "accuracy" else 1) for value in values.values()],
+        "text": [shown_score(value, metric) for value in values.values()],
+        "marker": {"color": [GREY, GREY, BLUE]},
+        "hoverinfo": "skip",
+    }
+    return figure(
+        "Test score, beside two baselines that need no training",
+        f"One seed, on the {run.protocol.name}. Propagation averages features over two hops.",
+        [bar],
+        xaxis=axis(f"Test {METRIC_TITLES[metric]}"),
+        yaxis=named_ticks(values),
+    )

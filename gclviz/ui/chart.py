@@ -1,0 +1,34 @@
+"""The Python end of the chart bridge, assets/chart.js."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from gclviz.figures.style import Figure, to_json
+from gclviz.files import ASSETS
+
+# Maps fill the window, under one row of controls or none.
+TALL, TALLER = "max(420px, 100vh - 290px)", "max(460px, 100vh - 210px)"
+OnPick = Callable[[list[int]], None]
+
+
+@cache
+def _bridge() -> Any:
+    script = (ASSETS / "chart.js").read_text(encoding="utf-8")
+    return st.components.v2.component("gclviz_chart", js=script, isolate_styles=False)
+
+
+def chart(key: str, figure: Figure, height: int | str = 440, on_pick: OnPick | None = None) -> None:
+    """`height` is in pixels or any CSS length. `on_pick` gets the nodes of a click or a lasso."""
+    state_key = f"chart-{key}"
+
+    def picked() -> None:
+        event = st.session_state[state_key].get("picked")
+        if on_pick and event:
+            on_pick([node for node in event["nodes"] if isinstance(node, int)])
+
+    data = {"key": key, "figure": to_json(figure), "picks": on_pick is not None}
+    data["height"] = f"{height}px" if isinstance(height, int) else height
+    _bridge()(key=state_key, data=data, on_picked_change=picked)

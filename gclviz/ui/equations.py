@@ -1,0 +1,51 @@
+"""Equations with one node's numbers in them, as LaTeX."""
+
+import pandas as pd
+
+from gclviz.analysis.conflict import Conflict
+from gclviz.analysis.prototypes import Augmentation
+
+
+def tex(value: float) -> str:
+    digits, _, power = f"{value:.3g}".partition("e")
+    return rf"{digits}{{\times}}10^{{{int(power)}}}" if power else digits
+
+
+def _aligned(*lines: str) -> str:
+    return r"\begin{aligned}" + r"\\[2pt]".join(lines) + r"\end{aligned}"
+
+
+def conflict_equations(
+    conflict: Conflict, node: int, tau: float, around: pd.DataFrame
+) -> tuple[str, str]:
+    """The gradient weights at the most conflicted neighbour k, and the node's totals."""
+    row, chance = conflict.nodes.iloc[node], float(conflict.positive_chance[node])
+    others = around[around["node"] != node]
+    k = (others if len(others) else around).sort_values("opposed").iloc[-1]
+    pulled = -around["pull"].sum()
+    weights = _aligned(
+        rf"Z_i &= \textstyle\sum_j e^{{u_i\cdot v_j/{tau:g}}} + \sum_{{j\ne i}} "
+        rf"e^{{u_i\cdot u_j/{tau:g}}} = {tex(conflict.denominators[node])}",
+        rf"P(u_i,v_i) &= e^{{u_i\cdot v_i/{tau:g}}}/Z_i = {tex(chance)}",
+        r"\text{pull}_{ik} &= (P(u_i,v_i)-1)\,S_{ik} = "
+        rf"({tex(chance)}-1)\cdot{tex(k['gcn'])} = {tex(k['pull'])}",
+        rf"\text{{push}}_{{ik}} &= \textstyle\sum_{{j\ne i}} P(u_i,v_j)\,S_{{jk}} = {tex(k['push'])}",
+    )
+    totals = _aligned(
+        r"\text{inter} &= \textstyle\sum_k \min(\text{push}_{ik}, |\text{pull}_{ik}|) = "
+        + tex(row["inter"]),
+        rf"\text{{intra}} &= \textstyle\sum_{{j\ne i}} P(u_i,u_j)\,S_{{ji}} = {tex(row['intra'])}",
+        r"\text{positive} &= \min(\text{push}_{ii}, |\text{pull}_{ii}|) = " + tex(row["positive"]),
+        rf"\text{{total}} &= {tex(row['total'])},\quad \text{{share}} = \text{{total}}/{tex(pulled)}"
+        rf" = {tex(row['share'])},\quad \text{{lift}} = {tex(row['lift'])}",
+    )
+    return weights, totals
+
+
+def cda_equations(pair: Augmentation) -> str:
+    to_sample, to_prototype, to_virtual = (f"{value:.2f}" for value in pair.similarities)
+    return _aligned(
+        r"\alpha &= \frac{e^{h_i\cdot h_j}}{e^{h_i\cdot h_j}+e^{h_i\cdot w_c}} = "
+        rf"\frac{{e^{{{to_sample}}}}}{{e^{{{to_sample}}}+e^{{{to_prototype}}}}} = {pair.alpha:.2f}",
+        rf"\tilde h_j &= \alpha h_j + (1-\alpha) w_c,\quad h_i\cdot\tilde h_j = {to_virtual}",
+    )

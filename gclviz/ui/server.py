@@ -1,0 +1,97 @@
+"""What surrounds the pages: routes, cookies, start-up and shut-down."""
+
+import gc
+import socket
+import sys
+import threading
+import tomllib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import psutil
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from gclviz.analysis import umap_process
+from gclviz.errors import GclvizError
+from gclviz.files import RESOURCES, plotly_script
+from gclviz.runs.queue import QUEUE
+from gclviz.ui import visitors
+
+
+async def _plotly(request: Request) -> Response:
+    return FileResponse(plotly_script(), headers={"cache-control": "max-age=86400"})
+
+
+def _warm_umap() -> None:
+    with suppress(GclvizError):  # the page that needs it will say so
+        umap_process.warm_up()
+
+
+@asynccontextmanager
+async def _lifespan(app: st.App) -> AsyncIterator[None]:
+    gc.freeze()  # collections then skip the libraries' millions of objects
+    sys.setswitchinterval(0.001)  # or training waits 5 ms for the interpreter after each operation
+    if visitors.is_room() and not visitors.hosting:  # `streamlit run` with another address
+        print(
+            *links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port")),
+            sep="\n",
+        )
+    threading.Thread(target=_warm_umap, daemon=True).start()
+    yield
+    QUEUE.close()
+
+
+def _on_error(error: Exception) -> bool:
+    st.error(
+        "Something went wrong on this page. Your runs are safe, and the server's log has the cause.",
+        icon=":material/error:",
+    )
+    return True
+
+
+def parts() -> dict[str, Any]:
+    """The arguments of `st.App`."""
+    return {
+        "routes": [
+            Route("/{base:path}gclviz/plotly.min.js", _plotly),
+            Route("/{base:path}gclviz/host", visitors.admit_host),
+        ],
+        "middleware": [Middleware(visitors.with_cookie)],
+        "lifespan": _lifespan,
+        "on_script_error": _on_error,
+    }
+
+
+def configuration() -> dict[str, Any]:
+    """.streamlit/config.toml under dotted names, since an installed package has no such folder
+    where Streamlit looks."""
+
+    def flattened(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in table.items():
+            if isinstance(value, dict):
+                yield from flattened(value, f"{prefix}{name}.")
+            else:
+                yield prefix + name, value
+
+    text = (RESOURCES / ".streamlit" / "config.toml").read_text(encoding="utf-8")
+    return dict(flattened(tomllib.loads(text), ""))
+
+
+def links(address: str, port: int) -> list[str]:
+    """What to print at the start: where the dashboard is, and in a room, the host's own link."""
+    names = [f"[{address}]" if ":" in address else address]
+    if address in ("0.0.0.0", "::"):
+        found = (each for card in psutil.net_if_addrs().values() for each in card)
+        own = [each.address for each in found if each.family == socket.AF_INET]
+        names = [name for name in own if not visitors.is_loopback(name)] or ["localhost"]
+    if not visitors.hosting and visitors.is_loopback(address):
+        return [f"gclviz is at http://{names[0]}:{port}"]
+    return [
+        *(f"For the class:  http://{name}:{port}/learn" for name in names),
+        f"For you alone:  http://{names[0]}:{port}/gclviz/host?key={visitors.host_key()}",
+    ]

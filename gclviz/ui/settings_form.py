@@ -1,0 +1,93 @@
+"""Controls for the next run. They follow from the method's typed settings."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from gclviz import settings
+from gclviz.errors import GclvizError
+from gclviz.export.commands import changed_settings
+from gclviz.registry import METHODS, MethodInfo, default_method, resolve_settings
+from gclviz.settings import CUSTOM_ENCODER, SPECS, Settings
+from gclviz.ui import params, sliders
+from gclviz.ui.desk import Desk
+from gclviz.ui.words import plain
+
+
+def method_picker(desk: Desk) -> MethodInfo:
+    current = desk.run.method if desk.run and desk.run.method in METHODS else None
+    name = params.choice(
+        st.selectbox,
+        "Method",
+        "method",
+        list(METHODS),
+        current or default_method(desk.graph),
+        format_func=lambda key: METHODS[key].title + " · sees labels" * METHODS[key].has("labels"),
+        label_visibility="collapsed",
+        width=230,
+        on_change=_choose_method,
+    )
+    return METHODS[name]
+
+
+def _choose_method(name: str) -> None:
+    params.forget(*SPECS)
+    params.put("method", name)
+
+
+def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
+    """Draw the controls, and return what differs from the method's defaults."""
+    run = desk.run
+    base = changed_settings(run) if run and run.method == info.name else {}
+    edits = {name: params.setting(name) for name in info.setting_names}
+    chosen = {name: value for name, value in base.items() if value != CUSTOM_ENCODER}
+    chosen |= {name: value for name, value in edits.items() if value is not None}
+    resolved = resolve_settings(info.name, desk.graph, {})
+    with suppress(GclvizError):  # the Train button says what is wrong
+        resolved = resolve_settings(info.name, desk.graph, chosen)
+    on_sliders = [
+        name
+        for name in sliders.STOPS
+        if name in info.setting_names and (name != "clusters" or info.has("clusters"))
+    ]
+    form = st.popover("Settings", icon=":material/tune:", key="settings", on_change="rerun")
+    if form.open:
+        with form, st.container(width=640):
+            st.caption(info.summary)
+            _form([name for name in info.setting_names if name not in on_sliders], resolved, chosen)
+    with st.sidebar:
+        st.caption(f"**For the next {info.title} run**" * bool(on_sliders))
+        for name in on_sliders:
+            sliders.slider(name, base.get(name, getattr(resolved, name)), desk.graph)
+    return chosen
+
+
+def _form(names: list[str], resolved: Settings, chosen: dict[str, Any]) -> None:
+    for start in range(0, len(names), 4):
+        columns = st.columns(4, vertical_alignment="bottom")
+        for name, column in zip(names[start:], columns, strict=False):
+            with column:
+                _control(name, chosen.get(name, getattr(resolved, name)))
+
+
+def _control(name: str, value: Any) -> None:
+    spec = SPECS[name]
+
+    def typed(text: str) -> None:
+        try:
+            params.put(name, settings.parse(name, text))
+        except GclvizError as error:
+            st.toast(plain(error), icon=":material/error:")
+
+    if spec.choices:
+        params.shown(st.selectbox, name, value, spec.label, spec.choices, help=spec.help)
+    elif isinstance(value, bool):
+        params.shown(st.toggle, name, value, spec.label, help=spec.help)
+    elif isinstance(value, int):
+        limits = int(spec.low), int(spec.high) if spec.high < math.inf else None
+        params.shown(st.number_input, name, value, spec.label, *limits, help=spec.help)
+    else:
+        text = settings.as_text(value)
+        params.shown(st.text_input, name, text, spec.label, help=spec.help, on_change=typed)

@@ -1,0 +1,184 @@
+"""The pickers for the graph, the run and the selection."""
+
+from contextlib import suppress
+from dataclasses import fields
+
+import numpy as np
+import streamlit as st
+
+from gclviz.analysis.spread import feature_spread
+from gclviz.errors import GclvizError
+from gclviz.figures.training import shown_score
+from gclviz.graphs import generated
+from gclviz.graphs.catalogue import CATALOGUE, catalogue_key
+from gclviz.graphs.downloads import is_present
+from gclviz.graphs.graph import Graph
+from gclviz.registry import METHODS
+from gclviz.runs import store
+from gclviz.runs.queue import QUEUE
+from gclviz.runs.run import GIVEN
+from gclviz.settings import as_text
+from gclviz.ui import desk as desks
+from gclviz.ui import params, visitors, work
+from gclviz.ui.desk import Desk
+from gclviz.ui.words import errors_shown, plain, terms
+
+_LOST_RUN = "The run in that link was deleted, or is someone else's."
+
+
+def open_desk(train_at_first: bool = True) -> Desk:
+    """Draw the pickers, and open what they stand at."""
+    runs, key, identity = desks.visible_runs(), params.get("graph"), params.get("run")
+    failed = QUEUE.standing(identity, visitors.owner())
+    if identity and not failed and identity not in (each.id for each in runs):
+        if not desks.adopt_linked(identity):
+            st.toast(_LOST_RUN, icon=":material/link_off:", duration="long")
+            params.forget("run")
+        runs = desks.visible_runs()
+    key = catalogue_key(key) or key
+    current = next((each for each in runs if each.id == identity), None)
+    if current is None and not failed:
+        current = next((each for each in runs if key in ("", desks.key_of_listed(each))), None)
+    first_visit = train_at_first and current is None and not key and not failed
+    key = desks.key_of_listed(current) if current else key or generated.NAME
+    params.put("graph", key)
+    with st.sidebar:
+        _graph_picker(key, desks.own_graphs(runs))
+    if first_visit:
+        desks.train(desks.open_graph(key, runs), "regcl", {}, keep=False)
+        st.rerun()
+    if current is None and not failed:
+        desk = Desk(desks.open_graph(key, runs), None)
+    else:
+        params.put("run", current.id if current else identity)
+        with st.sidebar:
+            _run_picker(current, [each for each in runs if desks.key_of_listed(each) == key])
+        desk = desks.open_run(params.get("run"), current.title if current else "")
+    return desk
+
+
+def _graph_picker(key: str, own: dict[str, str]) -> None:
+    titles = dict(own)
+    for name, entry in CATALOGUE.items():
+        titles[name] = entry.title + " (download)" * bool(entry.folder and not is_present(entry))
+    name = key.partition(":")[0]
+    params.shown(
+        st.selectbox,
+        "graph",
+        name if name in titles else None,
+        "Graph",
+        list(titles),
+        format_func=_distinct(titles).__getitem__,
+        on_change=desks.choose_graph,
+        help="Bring your own on the Data page.",
+    )
+    if name == generated.NAME:
+        dials = st.popover(
+            "Generated, not real",
+            icon=":material/tune:",
+            width="stretch",
+            key="dials",
+            on_change="rerun",
+        )
+        if dials.open:
+            with dials:
+                _dials(key)
+
+
+def _distinct(labels: dict[str, str]) -> dict[str, str]:
+    """A select box knows its options by their labels, so no two may be the same."""
+    repeated = [label for label in labels.values() if list(labels.values()).count(label) > 1]
+    return {
+        key: f"{label} [{key[:4]}]" if label in repeated else label for key, label in labels.items()
+    }
+
+
+def _dials(key: str) -> None:
+    recipe = generated.Recipe()
+    with suppress(GclvizError):
+        recipe = generated.Recipe.from_name(key)
+    with st.form("recipe", border=False, width=520):
+        values, columns = {}, st.columns(2, gap="medium")
+        for number, dial in enumerate(fields(recipe)):
+            low, high = (dial.type(end) for end in dial.metadata["range"])  # type: ignore[operator]
+            widget = columns[number % 2].slider if high <= 50 else columns[number % 2].number_input
+            now = dial.type(getattr(recipe, dial.name))  # type: ignore[operator]
+            values[dial.name] = widget(
+                dial.metadata["label"], low, high, now, help=dial.metadata["help"]
+            )
+        if st.form_submit_button("Generate", type="primary"):
+            with errors_shown():
+                desks.choose_graph(generated.Recipe(**values).name)
+                st.rerun()
+    with errors_shown():
+        graph = desks.open_graph(key, [])
+        eta = work.compute("Measuring inconsistency", feature_spread, graph)[2]
+        st.caption(f"Measured on this graph's features: η = {eta:.3f}", help=terms()["eta"])
+
+
+def run_labels(runs: list[store.Listed]) -> dict[str, str]:
+    """Each run's method or name, with the settings that set it apart from its like."""
+    labels = {}
+    for each in runs:
+        info = METHODS.get(each.method, GIVEN)
+        alike = [other.settings for other in runs if other.method == each.method]
+        apart = [
+            n for n in info.setting_names if any(o.get(n) != each.settings.get(n) for o in alike)
+        ]
+        details = [f"{name} {_text(each.settings.get(name))}" for name in apart[:3]]
+        is_named = each.title != f"{info.title} on {each.graph_title}"
+        stopped = [f"stopped at {each.epoch}"] * (each.status == "stopped")
+        parts = [each.title] if is_named else [info.title, *details, *stopped]
+        labels[each.id] = ", ".join(parts)
+    return _distinct(labels)
+
+
+def _text(value: object) -> str:
+    return as_text(tuple(value) if isinstance(value, list) else value)
+
+
+def score_of(listed: store.Listed, kind: str) -> str:
+    metric = "auc" if listed.settings["task"] == "anomaly" else "accuracy"
+    return shown_score(listed.metrics.get(f"{kind}_{metric}"), metric)
+
+
+def _run_picker(current: store.Listed | None, runs: list[store.Listed]) -> None:
+    labels = run_labels(runs)
+    params.shown(
+        st.selectbox,
+        "run",
+        current.id if current else None,
+        "Run",
+        list(labels),
+        format_func=labels.__getitem__,
+        on_change=desks.choose_run,
+    )
+
+
+def selection_box(desk: Desk) -> None:
+    def search(words: str) -> None:
+        found = matching(desk.graph, words.strip())
+        desk.select(found)
+        if words.strip() and not len(found):
+            st.toast(f"No node's name holds “{plain(words)}”.")
+
+    nodes = desk.selection
+    name = desk.graph.names[nodes[0]] if len(nodes) == 1 else ""
+    with st.sidebar:
+        hint = f"{len(nodes):,} nodes selected" if len(nodes) > 1 else "Click, lasso or type a name"
+        params.shown(st.text_input, "node", name, "Selection", placeholder=hint, on_change=search)
+        if len(nodes):
+            st.button(
+                "Clear selection",
+                type="tertiary",
+                icon=":material/close:",
+                on_click=desk.select,
+                args=([],),
+            )
+
+
+def matching(graph: Graph, words: str) -> np.ndarray:
+    """The node with this very name, or else all whose names hold it."""
+    if not words or words in graph.index_of:
+        return np.array([graph.index_of[words]] if words else [], np.int64)
+    return np.flatnonzero([words.casefold() in name.casefold() for name in graph.names])
