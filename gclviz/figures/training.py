@@ -49,7 +49,7 @@ def loss_curve(history: pd.DataFrame) -> Figure:
 def validation_curve(history: pd.DataFrame, metric: str) -> Figure:
     trace = _curve(history, "validation", "#009e73", 100 if metric == "accuracy" else 1)
     unit = METRIC_TITLES[metric]
-    how = "A quick look at held-out labels. Higher is better."
+    how = "A quick probe on held-out labels."
     return _over_epochs(history, "Validation score", how, trace, unit[0].upper() + unit[1:])
 
 

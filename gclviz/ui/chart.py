@@ -10,7 +10,7 @@ from gclviz.figures.style import Figure, to_json
 from gclviz.files import ASSETS
 
 # Maps fill the window, under one row of controls or none.
-TALL, TALLER = "max(420px, 100vh - 290px)", "max(460px, 100vh - 210px)"
+TALL, TALLER = "clamp(420px, 100vh - 290px, 44vw)", "clamp(460px, 100vh - 210px, 48vw)"
 OnPick = Callable[[list[int]], None]
 
 

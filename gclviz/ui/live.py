@@ -119,7 +119,7 @@ def _charts(desk: Desk, run: Run) -> None:
         curves["validation"] = training.validation_curve(history, run.protocol.metric)
     curves["mean-conflict"] = training.conflict_curve(history, lens, estimated)
     with right:
-        half = "max(210px, 50vh - 150px)"
+        half = "clamp(205px, 50vh - 150px, 22vw)"
         chart("loss", curves.pop("loss"), half)
         for column, (key, curve) in zip(st.columns(len(curves)), curves.items(), strict=True):
             with column:
