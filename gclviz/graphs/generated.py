@@ -82,16 +82,22 @@ _WORDS_PER_NODE = 18
 _STYLES = 3
 
 
+def planted(recipe: Recipe) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each node's community, its label, and its style within that label."""
+    rank = np.random.default_rng(recipe.seed).spawn(1)[0].permutation(recipe.nodes)
+    communities = rank % recipe.classes
+    if not recipe.anomalies:
+        return communities, communities, rank // recipe.classes % _STYLES
+    labels = (rank < max(1, round(recipe.anomalies * recipe.nodes))).astype(np.int64)
+    return communities, labels, communities
+
+
 def generate(recipe: Recipe) -> Graph:
     # Separate streams: turning a feature dial leaves the edges alone, and the other way round.
-    for_labels, for_edges, for_words = np.random.default_rng(recipe.seed).spawn(3)
-    rank = for_labels.permutation(recipe.nodes)
-    communities = labels = rank % recipe.classes
-    styles = rank // recipe.classes % _STYLES
-    names = tuple(f"Topic {label + 1}" for label in range(recipe.classes))
-    if recipe.anomalies:
-        labels = (rank < max(1, round(recipe.anomalies * recipe.nodes))).astype(np.int64)
-        styles, names = communities, ("Normal", "Anomalous")
+    _, for_edges, for_words = np.random.default_rng(recipe.seed).spawn(3)
+    communities, labels, styles = planted(recipe)
+    topics = tuple(f"Topic {label + 1}" for label in range(recipe.classes))
+    names = ("Normal", "Anomalous") if recipe.anomalies else topics
     return Graph(
         name=recipe.name,
         title=f"Generated {'anomaly' if recipe.anomalies else 'citation'} graph",
