@@ -46,7 +46,12 @@ def paired_difference(table: pd.DataFrame, first: str, second: str, score: str) 
         if name not in scores:
             known = tuple(scores.columns)
             raise GclvizError(f"There is no configuration {name!r}. {suggest(name, known)}")
-    gaps = (scores[first] - scores[second]).dropna()
+    return difference_of(scores[first], scores[second])
+
+
+def difference_of(first: pd.Series, second: pd.Series) -> Difference:
+    """Of any two measures that are indexed by seed."""
+    gaps = (first - second).dropna()
     mean, count = float(gaps.mean()), len(gaps)
     reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * gaps.sem())
     return Difference(mean, mean - reach, mean + reach, count)

@@ -41,6 +41,8 @@ class Sweep:
     Results live on disk, so any thread or process can read them while another calls `run`.
     """
 
+    needs_labels = True
+
     def __init__(
         self, graph: Graph, configurations: Sequence[Configuration], seeds: Seeds = DEFAULT_SEEDS
     ) -> None:
@@ -116,7 +118,8 @@ class Sweep:
         once an epoch. If it raises, the sweep stops and keeps what had finished.
         """
         first = self.trials[0]
-        if not new_run(self.graph, first.method, first.settings).protocol.splits:
+        splits = new_run(self.graph, first.method, first.settings).protocol.splits
+        if self.needs_labels and not splits:
             raise GclvizError("A sweep compares scores, and this graph has too few labels or none.")
         pending, outer = self.pending(), listener.get()
         done = len(self.trials) - len(pending)

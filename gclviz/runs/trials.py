@@ -16,6 +16,7 @@ from gclviz.runs.api import new_run
 from gclviz.runs.budget import memory_needed
 from gclviz.runs.loop import Trainer
 from gclviz.runs.recording import take_snapshot
+from gclviz.runs.run import Run
 
 Record = dict[str, Any]  # what `run_trial` returns: plain JSON values
 
@@ -31,6 +32,7 @@ class Trial:
     varied: dict[str, Any]  # the settings that set its configuration apart
     settings: dict[str, Any]  # all that `gclviz.train` needs to repeat it, the seed included
     id: str  # that of the run which `gclviz.train` would make
+    measure: Callable[[Run], dict[str, float]] | None = None  # more metrics, of the finished run
 
     @property
     def seed(self) -> int:
@@ -83,7 +85,7 @@ def run_trial(graph: Graph, trial: Trial, tell: Callable[[float], None] | None =
         while trainer.step():
             _probe_now_and_then(trainer)
             check_in()
-        return _record(trainer, peak)
+        return _record(trainer, trial, peak)
     except _Interrupted as interruption:
         raise interruption.args[0] from None
     except GclvizError as error:
@@ -105,7 +107,7 @@ def _probe_now_and_then(trainer: Trainer) -> None:
         row["validation"] = run.protocol.validate(run.protocol.probe(z, split, quick=True), split)
 
 
-def _record(trainer: Trainer, peak: int) -> Record:
+def _record(trainer: Trainer, trial: Trial, peak: int) -> Record:
     run = trainer.run
     # Folds repeat one experiment, so the curve ends with the first.
     later = {each.name for each in trainer.plan if each.split in run.protocol.splits[1:]}
@@ -118,7 +120,7 @@ def _record(trainer: Trainer, peak: int) -> Record:
         "process_mb": peak / _MB,
     }
     return {
-        "metrics": run.metrics | memory,
+        "metrics": run.metrics | memory | (trial.measure(run) if trial.measure else {}),
         "split": run.protocol.name,
         "device": run.device,
         "curve": [
