@@ -69,7 +69,7 @@ class Chart {
     this.plot = this.part(".gcl-canvas");
     this.queue = Promise.resolve();
     this.paints = 0;
-    this.part("button").onclick = () => (this.playing ? this.pause() : this.play());
+    this.part(".gcl-player button").onclick = () => (this.playing ? this.pause() : this.play());
     this.part("input").oninput = (event) => {
       this.pause();
       this.seek(Number(event.target.value));
@@ -195,14 +195,14 @@ class Chart {
       if (this.position < last) this.playing = requestAnimationFrame(tick);
       else this.pause();
     };
-    this.part("button").textContent = "Pause";
+    this.part(".gcl-player button").textContent = "Pause";
     this.playing = requestAnimationFrame(tick);
   }
 
   pause() {
     cancelAnimationFrame(this.playing);
     this.playing = null;
-    this.part("button").textContent = "Play";
+    this.part(".gcl-player button").textContent = "Play";
   }
 
   remove() {

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from gclviz.analysis.conflict import COLUMNS
-from gclviz.figures.colouring import by_class, by_heat
-from gclviz.figures.conflict import against_degree, boxes, conflict_map
+from gclviz.figures.colouring import by_heat
+from gclviz.figures.conflict import against_degree, by_classes, conflict_map, named
 from gclviz.figures.maps import embedding_map
 from gclviz.figures.neighbourhood import push_and_pull
 from gclviz.figures.scene import Scene
@@ -45,7 +45,7 @@ left, right = st.columns(2)
 with left:
     chart("graph", conflict_map(scene, lens.layout(), nodes, column, on, edges), TALL, desk.pick)
 with right:
-    colours = by_heat(column, nodes[column])
+    colours = by_heat(named(column), nodes[column])
     chart("embedding", embedding_map(scene, lens.projection(), colours), TALL, desk.pick)
 
 notes = [
@@ -86,5 +86,4 @@ with right:
     if graph.labels is None:
         st.info("Conflict by class needs labels, and this graph has none.")
     else:
-        title = f"{column.capitalize()} by class"
-        chart("classes", boxes(by_class(graph), nodes[column].to_numpy(), title, column), 380)
+        chart("classes", by_classes(graph, nodes, column), 380)

@@ -16,6 +16,7 @@ from gclviz.figures.maps import (
     embedding_map,
     labelled_points,
     plane,
+    tag,
 )
 from gclviz.figures.neighbourhood import called
 from gclviz.figures.scene import Scene, highest
@@ -26,7 +27,6 @@ from gclviz.figures.style import (
     GREY,
     INK,
     ORANGE,
-    PAPER,
     PULL,
     Figure,
     Trace,
@@ -52,39 +52,27 @@ def prototype_map(
 ) -> Figure:
     count, xy = len(clusters.prototypes), projection.xy
     colours = cycled(CLUSTER_COLOURS, count)
-    over: list[Trace] = []
-    if journey is not None:
-        for cluster, track in enumerate(journey.positions(xy).transpose(1, 0, 2)):
-            options = {
-                "mode": "lines+markers",
-                "marker": {
-                    "color": colours[cluster],
-                    "size": 8,
-                    "line": {"color": INK, "width": 1},
-                },
-            }
-            hover = {"hovertext": [f"Epoch {each}" for each in journey.epochs], "hoverinfo": "text"}
-            over.append(
-                line(*track.T, "", INK, line={"width": 1}, showlegend=False, **options, **hover)
-            )
-    marker = {"symbol": "diamond", "size": 26, "color": PAPER, "line": {"color": INK, "width": 2}}
-    numbers = [str(number) for number in range(count)]
-    over.append(
-        labelled_points(clusters.positions(xy), numbers, marker, textposition="middle center")
-    )
-    if pair is not None:
-        ring = {"symbol": "circle-open", "size": 16, "color": INK, "line": {"width": 2.5}}
-        over.append(
-            labelled_points(
-                xy[[pair.anchor, pair.sample]], ["<b>Anchor</b>", "<b>Sample</b>"], ring
-            )
-        )
     whose = "the model's own prototypes" if clusters.own else "k-means prototypes"
-    how = f"Diamonds are {whose}, each drawn among its nearest members."
-    how += " Lines trace them through the epochs." * (journey is not None)
+    how = f"Numbers mark {whose}, each among its nearest members."
+    tracks: list[Trace] = []
+    if journey is not None:
+        how += " Lines trace them through the epochs."
+        epochs = [f"Epoch {each}" for each in journey.epochs]
+        for colour, track in zip(colours, journey.positions(xy).transpose(1, 0, 2), strict=True):
+            marker = {"color": colour, "size": 9, "line": {"color": INK, "width": 1.5}}
+            trace = line(*track.T, "", INK, mode="lines+markers", marker=marker, showlegend=False)
+            tracks.append(trace | {"type": scene.trace_type, "text": epochs, "hoverinfo": "text"})
+    places = clusters.positions(xy)
+    tags = [tag(places[c], str(c), colours[c]) for c in np.flatnonzero(clusters.sizes)]
+    if pair is not None:
+        pointer = {"showarrow": True, "arrowcolor": INK, "borderwidth": 1, "ax": 30, "ay": -36}
+        tags += [
+            tag(xy[pair.anchor], "Anchor", **pointer),
+            tag(xy[pair.sample], "Sample", **pointer),
+        ]
     colouring = colouring or by_cluster(clusters.assignment, count)
-    spec = embedding_map(scene, projection, colouring, how, over)
-    spec["layout"]["showlegend"] = colouring.title != "cluster"  # the diamonds are the legend
+    spec = embedding_map(scene, projection, colouring, how, tracks)
+    spec["layout"] |= {"annotations": tags, "showlegend": colouring.title != "cluster"}
     return spec
 
 
@@ -220,7 +208,7 @@ def spread(table: pd.DataFrame) -> Figure:
     shades: Sequence[str] = (GREY, "#8fb8de", BLUE)
     traces = [
         {"type": "bar", "y": row.to_numpy(float), "name": space, "marker": {"color": shade}}
-        | {"texttemplate": "%{y:.2f}", "hoverinfo": "skip"}
+        | {"texttemplate": "%{y:.2f}", "cliponaxis": False, "hoverinfo": "skip"}
         for (space, row), shade in zip(table.iterrows(), shades, strict=False)
     ]
     return figure(

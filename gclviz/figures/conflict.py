@@ -8,9 +8,14 @@ import pandas as pd
 from gclviz.figures.colouring import Groups, by_class, by_heat
 from gclviz.figures.maps import Edges, graph_map
 from gclviz.figures.scene import Scene, highest
-from gclviz.figures.style import Figure, axis, figure, named_ticks
+from gclviz.figures.style import Figure, axis, figure, log_axis, named_ticks
+from gclviz.graphs.graph import Graph
 
 MAX_BOXES = 30
+
+
+def named(column: str) -> str:
+    return f"conflict {column}" if column in ("share", "lift") else f"{column} conflict"
 
 
 def conflict_map(
@@ -18,8 +23,8 @@ def conflict_map(
 ) -> Figure:
     which = "second augmented view" if on == "augmented" else f"{on} graph"
     how = "Red nodes are the hotspots. Click one, or lasso many."
-    colouring = by_heat(column, nodes[column])
-    return graph_map(scene, xy, colouring, f"The {which}, by {column}", how, [Edges(edges)])
+    colouring = by_heat(named(column), nodes[column])
+    return graph_map(scene, xy, colouring, f"The {which}, by {named(column)}", how, [Edges(edges)])
 
 
 def against_degree(scene: Scene, nodes: pd.DataFrame, column: str, degrees: np.ndarray) -> Figure:
@@ -33,12 +38,17 @@ def against_degree(scene: Scene, nodes: pd.DataFrame, column: str, degrees: np.n
         )
         verdict = f"Spearman {spearman:.2f}: here, {column} is {strength} a matter of degree."
     return figure(
-        f"{column.capitalize()} against degree",
+        f"{named(column).capitalize()} against degree",
         verdict + scene.note,
         scene.traces(degrees + 1, values, by_class(scene.graph)),
-        xaxis=axis("Degree + 1", type="log", dtick="D2" if degrees.max() < 500 else 1),
-        yaxis=axis(column, tickformat=".3~g"),
+        xaxis=log_axis("Degree + 1", degrees.max()),
+        yaxis=axis(named(column), tickformat=".3~g"),
     )
+
+
+def by_classes(graph: Graph, nodes: pd.DataFrame, column: str) -> Figure:
+    title = f"{named(column).capitalize()} by class"
+    return boxes(by_class(graph), nodes[column].to_numpy(), title, named(column))
 
 
 def boxes(groups: Groups, values: np.ndarray, title: str, unit: str) -> Figure:
@@ -50,14 +60,20 @@ def boxes(groups: Groups, values: np.ndarray, title: str, unit: str) -> Figure:
     for at, code in enumerate(largest):
         marks = np.nanquantile(values[codes == code], [0.05, 0.25, 0.5, 0.75, 0.95])
         parts = zip(("lowerfence", "q1", "median", "q3", "upperfence"), marks, strict=True)
-        box = {"type": "box", "x": [at], "marker": {"color": groups.colours[code]}, "name": ""}
+        box = {
+            "type": "box",
+            "y": [at],
+            "orientation": "h",
+            "marker": {"color": groups.colours[code]},
+            "name": "",
+        }
         traces.append(box | {name: [float(mark)] for name, mark in parts})
     how = "A box holds the middle half of the nodes, and its whiskers 90%."
     return figure(
         title,
         how + f" Shows the {MAX_BOXES} largest." * bool(np.count_nonzero(sizes) > MAX_BOXES),
         traces,
-        xaxis=named_ticks(groups.names[code] for code in largest),
-        yaxis=axis(unit, tickformat=".3~g", hoverformat=".3~g"),
+        xaxis=axis(unit, tickformat=".3~g", hoverformat=".3~g"),
+        yaxis=named_ticks((groups.names[code] for code in largest), autorange="reversed"),
         showlegend=False,
     )

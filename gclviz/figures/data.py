@@ -5,7 +5,7 @@ import numpy as np
 from gclviz.figures.colouring import by_class
 from gclviz.figures.conflict import MAX_BOXES
 from gclviz.figures.scene import highest
-from gclviz.figures.style import BLUE, Figure, axis, figure, named_ticks
+from gclviz.figures.style import BLUE, Figure, axis, figure, log_axis, named_ticks
 from gclviz.graphs.graph import Graph
 
 
@@ -16,10 +16,11 @@ def degree_distribution(graph: Graph) -> Figure:
     isolated = int((graph.degrees == 0).sum())
     return figure(
         "Degrees",
-        f"Hubs are at the right. {isolated:,} isolated nodes are not drawn.",
+        "Hubs are at the right."
+        + f" Isolated nodes ({isolated:,}) are not drawn." * bool(isolated),
         [points],
-        xaxis=axis("Degree", type="log", dtick="D2" if graph.degrees.max() < 500 else 1),
-        yaxis=axis("Nodes", type="log", dtick="D2" if counts.max(initial=0) < 500 else 1),
+        xaxis=log_axis("Degree", graph.degrees.max()),
+        yaxis=log_axis("Nodes", counts.max(initial=0)),
     )
 
 
@@ -27,12 +28,13 @@ def class_balance(graph: Graph) -> Figure:
     classes = by_class(graph)
     sizes = np.bincount(classes.codes % len(classes.names))
     codes = [code for code in highest(sizes, MAX_BOXES) if sizes[code]]
-    bar = {"type": "bar", "y": sizes[codes], "hovertemplate": "%{x}: %{y:,}<extra></extra>"}
+    bar = {"type": "bar", "orientation": "h", "x": sizes[codes]}
+    bar["hovertemplate"] = "%{y}: %{x:,}<extra></extra>"
     return figure(
         "Class balance",
         "Largest first."
         + f" Shows {MAX_BOXES} of them." * bool(np.count_nonzero(sizes) > MAX_BOXES),
         [bar | {"marker": {"color": [classes.colours[code] for code in codes]}}],
-        xaxis=named_ticks(classes.names[code] for code in codes),
-        yaxis=axis("Nodes"),
+        xaxis=axis("Nodes"),
+        yaxis=named_ticks((classes.names[code] for code in codes), autorange="reversed"),
     )

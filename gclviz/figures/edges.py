@@ -1,5 +1,7 @@
 """The learned graph against the original."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -21,14 +23,20 @@ def edge_map(
 ) -> Figure:
     layers = [
         Edges(learned.with_status(status), STATUS_COLOURS[status], status.title())
-        for status in STATUSES
+        for status in ("dropped", "kept", "added")  # long edges first, or they hide the short
         if status in statuses
     ]
     is_stranded = np.zeros(scene.graph.num_nodes, int)
     is_stranded[learned.stranded] = 1
-    nodes = Groups("state", is_stranded, ["Linked node", "Stranded node"], ["#8fb8de", INK])
+    nodes = Groups("state", is_stranded, ["Linked node", "Stranded node"], ["#a9c4dc", INK])
     how = "Nodes stay where the original graph puts them. Click one to see its edges."
-    return graph_map(scene, xy, nodes, "Learned against original edges", how, layers)
+    small = replace(scene, point_scale=0.55 if scene.graph.num_nodes > 200 else 0.8)
+    spec = graph_map(small, xy, nodes, "Learned against original edges", how, layers)
+    for shape in spec["layout"]["shapes"]:
+        is_dropped = shape["line"]["color"] == STATUS_COLOURS["dropped"]
+        shape["layer"] = "below" if is_dropped or scene.graph.num_nodes <= 200 else "above"
+        shape["opacity"] *= 0.6 if is_dropped and len(layers) > 1 and shape["opacity"] < 0.5 else 1
+    return spec
 
 
 def along_budget(table: pd.DataFrame, measure: str, original: float, delta: float) -> Figure:

@@ -64,11 +64,6 @@ def _conflict(s: Subject) -> Figure:
     )
 
 
-def _by_class(s: Subject) -> Figure:
-    values, title = s.nodes[s.column].to_numpy(), f"{s.column.capitalize()} by class"
-    return conflict.boxes(by_class(s.run.graph), values, title, s.column)
-
-
 def _mean_conflict(s: Subject) -> Figure:
     estimated = s.run.graph.num_nodes > QUICK_EXACT_NODES
     return training.conflict_curve(s.run.history, not s.run.met_infonce(), estimated)
@@ -112,7 +107,10 @@ FIGURES: dict[str, tuple[str, Callable[[Subject], Figure]]] = {
         "edges",
         lambda s: conflict.against_degree(s.scene, s.nodes, s.column, s.run.graph.degrees),
     ),
-    "conflict-by-class": ("labels and edges", _by_class),
+    "conflict-by-class": (
+        "labels and edges",
+        lambda s: conflict.by_classes(s.run.graph, s.nodes, s.column),
+    ),
     "edges": (
         "edges",
         lambda s: edges.edge_map(

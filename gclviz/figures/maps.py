@@ -8,7 +8,7 @@ import numpy as np
 
 from gclviz.figures.colouring import Colouring
 from gclviz.figures.scene import MAX_EDGES, Scene
-from gclviz.figures.style import GREY, INK, Figure, Trace, figure
+from gclviz.figures.style import GREY, INK, PAPER, Figure, Trace, figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +67,25 @@ def legend_line(name: str, colour: str, dash: str = "solid") -> Trace:
     }
 
 
-def plane(xy: np.ndarray, view: str = "", margin: float = 0.05) -> dict[str, Any]:
-    """Hidden axes at equal scale. A viewer's zoom lasts for as long as `view` stays the same."""
+def plane(
+    xy: np.ndarray, view: str = "", margin: float = 0.04, stretch: bool = False
+) -> dict[str, Any]:
+    """Hidden axes, at equal scale unless `stretch`. A zoom lasts while `view` stays the same."""
     low, high = xy.min(axis=0), xy.max(axis=0)
     pad = margin * max(float((high - low).max()), 1e-3)
     x, y = (
         {"visible": False, "range": [float(a - pad), float(b + pad)]}
         for a, b in zip(low, high, strict=True)
     )
-    return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "uirevision": view or "plane"}
+    equal = {} if stretch else {"scaleanchor": "x"}
+    return {"xaxis": x, "yaxis": y | equal, "uirevision": view or "plane"}
+
+
+def tag(xy: np.ndarray, words: str, colour: str = INK, **options: Any) -> dict[str, Any]:
+    """A boxed label. As an annotation it lies above WebGL points, which a trace would not."""
+    box = {"bgcolor": PAPER, "bordercolor": colour, "borderwidth": 2.5, "borderpad": 3}
+    place = {"x": float(xy[0]), "y": float(xy[1]), "showarrow": False}
+    return place | box | {"text": f"<b>{words}</b>"} | options
 
 
 def graph_map(
@@ -90,7 +100,7 @@ def graph_map(
     shapes, note = _edge_layers(scene, xy, layers)
     keys = [legend_line(layer.name, layer.colour) for layer in layers if layer.name]
     traces = [*keys, *scene.traces(*xy.T, colouring)]
-    axes = plane(xy, scene.graph.fingerprint)
+    axes = plane(xy, scene.graph.fingerprint, stretch=scene.graph.num_nodes > 200)
     return figure(title, how + scene.note + note, traces, shapes=shapes, showlegend=True, **axes)
 
 
@@ -106,7 +116,7 @@ def embedding_map(
         f"{projection.kind} of the embeddings, by {colouring.title}",
         (how or "Nodes that the model finds alike lie together.") + projection.note + scene.note,
         [*scene.traces(*xy.T, colouring), *over],
-        **plane(xy, scene.graph.fingerprint + projection.kind),
+        **plane(xy, scene.graph.fingerprint + projection.kind, stretch=True),
     )
 
 
@@ -120,7 +130,7 @@ def playback(
         f"{kind} of the embeddings over training, by {colouring.title}",
         "Press play. Each frame is turned and scaled to match its neighbour." + scene.note,
         traces,
-        **plane(np.concatenate([xy[scene.shown] for xy in frames.values()]), kind),
+        **plane(np.concatenate([xy[scene.shown] for xy in frames.values()]), kind, stretch=True),
     )
     members = [trace["customdata"] for trace in traces]
     spec["frames"] = [

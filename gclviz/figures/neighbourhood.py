@@ -65,7 +65,7 @@ def _nodes(graph: Graph, centre: int, others: np.ndarray, details: Sequence[str]
 
 def _strongest(graph: Graph, rows: pd.DataFrame, by: str) -> tuple[pd.DataFrame, str]:
     """At most a ring's worth, with each class together."""
-    note = f" Shows {MAX_RING} of {len(rows):,}, by {by}." * (len(rows) > MAX_RING)
+    note = f" The top {MAX_RING} of {len(rows):,} are shown." * (len(rows) > MAX_RING)
     rows = rows.iloc[highest(rows[by], MAX_RING)] if note else rows
     order = np.argsort(by_class(graph).codes[rows["node"].to_numpy()], kind="stable")
     return rows.iloc[order], note
@@ -86,7 +86,7 @@ def push_and_pull(graph: Graph, node: int, around: pd.DataFrame) -> Figure:
         traces.append(arrows(0.53 * ring, reach * ring, label, colour))
     spokes = Edges(np.stack([np.full(len(ring), len(ring)), np.arange(len(ring))], axis=1))
     details = [f"push {a:.3g}, pull {-b:.3g}" for a, b in zip(push, pull, strict=True)]
-    how = "Each neighbour is pulled in and pushed out at once. The two have separate scales."
+    how = "Both act at once, and are drawn on separate scales."
     return figure(
         f"Push and pull on the neighbours of {called(graph, node)}",
         how + note if len(rows) else "It has no neighbour on this graph, so nothing conflicts.",

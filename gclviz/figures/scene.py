@@ -11,7 +11,7 @@ from gclviz.figures.colouring import Colouring, Groups, Scale
 from gclviz.figures.style import FAINT, INK, Trace, short, text
 from gclviz.graphs.graph import Graph
 
-MAX_NODES, MAX_EDGES = 6000, 6000
+MAX_NODES, MAX_EDGES = 6000, 12_000
 MAX_SELECTED, MAX_HOTSPOTS = 2000, 200
 WEBGL_POINTS = 700  # fewer are quicker as SVG, and a page gets only a few WebGL contexts
 MAX_LEGEND = 20
@@ -44,6 +44,7 @@ class Scene:
     graph: Graph
     selection: np.ndarray = field(default_factory=lambda: NONE)
     importance: np.ndarray | None = None  # a sample always holds the nodes that are highest in it
+    point_scale: float = 1
 
     @cached_property
     def lit(self) -> np.ndarray:
@@ -68,17 +69,20 @@ class Scene:
         return f" Draws {len(self.shown):,} of {self.graph.num_nodes:,} nodes, with {extras}."
 
     @property
+    def trace_type(self) -> str:
+        return "scattergl" if len(self.shown) > WEBGL_POINTS else "scatter"
+
+    @property
     def marker_size(self) -> float:
-        return round(float(np.clip(60 / len(self.shown) ** 0.31, 3.5, 18)), 1)
+        return round(self.point_scale * float(np.clip(60 / len(self.shown) ** 0.31, 3.5, 18)), 1)
 
     def traces(self, x: np.ndarray, y: np.ndarray, colouring: Colouring) -> list[Trace]:
         """A click or lasso on these reports the nodes in `customdata`."""
-        kind, size = "scattergl" if len(self.shown) > WEBGL_POINTS else "scatter", self.marker_size
-        names = _hover_names(self.graph)
+        size, names = self.marker_size, _hover_names(self.graph)
 
         def points(nodes: np.ndarray, marker: dict, hover: str = "", **options: Any) -> Trace:
             return {
-                "type": kind,
+                "type": self.trace_type,
                 "mode": "markers",
                 "meta": "nodes",
                 "x": x[nodes],

@@ -53,6 +53,10 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
     } | options
 
 
+def log_axis(title: str, highest: float) -> dict[str, Any]:
+    return axis(title, type="log", dtick="D2" if highest < 500 else 1, minorloglabels="complete")
+
+
 def named_ticks(names: Iterable[object], **options: Any) -> dict[str, Any]:
     """An axis with a name at 0, 1, 2 and so on. Names as values would merge, or turn into dates."""
     labels = [short(name) for name in names]

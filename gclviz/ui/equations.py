@@ -28,7 +28,7 @@ def conflict_equations(
         rf"e^{{u_i\cdot u_j/{tau:g}}} = {tex(conflict.denominators[node])}",
         rf"P(u_i,v_i) &= e^{{u_i\cdot v_i/{tau:g}}}/Z_i = {tex(chance)}",
         r"\text{pull}_{ik} &= (P(u_i,v_i)-1)\,S_{ik} = "
-        rf"({tex(chance)}-1)\cdot{tex(k['gcn'])} = {tex(k['pull'])}",
+        rf"{tex(chance - 1)}\cdot{tex(k['gcn'])} = {tex(k['pull'])}",
         rf"\text{{push}}_{{ik}} &= \textstyle\sum_{{j\ne i}} P(u_i,v_j)\,S_{{jk}} = {tex(k['push'])}",
     )
     totals = _aligned(

@@ -167,9 +167,7 @@ def heading(
     run, badges = desk.run, []
     if run is not None:
         if run.status == "training":
-            badges.append(
-                f":blue-badge[Unfinished, at epoch {run.epoch if epoch is None else epoch}]"
-            )
+            badges.append(f":blue-badge[Unfinished{f', at epoch {epoch}' * (epoch is not None)}]")
         elif epoch not in (None, run.epoch):
             badges.append(f":blue-badge[Epoch {epoch} of {run.epoch}]")
         badges += [":violet-badge[Saw labels]"] * run.saw_labels

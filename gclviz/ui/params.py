@@ -21,23 +21,28 @@ class _State:
     read: dict[str, None] = field(default_factory=dict)  # in this rerun, in order
     written: dict[str, str] = field(default_factory=dict)
     written_at: float = -_ECHO_SECONDS
+    page: str | None = None  # of the last rerun, if it came to its end
+    drawn: set[str] = field(default_factory=set)  # controls, in this rerun
+    on_screen: set[str] = field(default_factory=set)  # controls that the browser has already
 
 
 def _state() -> _State:
     return st.session_state.setdefault("params", _State())
 
 
-def read_url() -> None:
+def read_url(page: str) -> None:
     """A link, a reload or the back button wins over what was chosen before."""
     state, url = _state(), st.query_params.to_dict()
-    state.read = {}
+    state.on_screen = state.drawn if state.page == page else set()
+    state.read, state.drawn, state.page = {}, set(), None
     if url and url != state.written and time.monotonic() - state.written_at > _ECHO_SECONDS:
         forget(*state.written)
         state.values |= url
 
 
-def write_url() -> None:
+def write_url(page: str) -> None:
     state = _state()
+    state.page = page
     state.written = {name: state.values[name] for name in state.read if name in state.values}
     if state.written != st.query_params.to_dict():
         state.written_at = time.monotonic()
@@ -94,9 +99,10 @@ def shown(
         if (new := st.session_state[key]) is not None:
             on_change(new) if on_change else put(name, new)
 
-    # Set only when it differs, or a rerun would snap back a slider that is being dragged.
-    if key not in st.session_state or st.session_state[key] != value:
+    # Setting it needlessly would snap back a slider that is being dragged, or wipe what is typed.
+    if key not in _state().on_screen or st.session_state.get(key) != value:
         st.session_state[key] = value
+    _state().drawn.add(key)
     return widget(*arguments, key=key, on_change=changed, **options)
 
 

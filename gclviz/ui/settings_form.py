@@ -15,6 +15,8 @@ from gclviz.ui import params, sliders
 from gclviz.ui.desk import Desk
 from gclviz.ui.words import plain
 
+_FIRST, _LAST_GROUPS = ("seed", "epochs", "task", "encoder"), ("run", "labels")
+
 
 def method_picker(desk: Desk) -> MethodInfo:
     current = desk.run.method if desk.run and desk.run.method in METHODS else None
@@ -65,6 +67,7 @@ def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
 
 
 def _form(names: list[str], resolved: Settings, chosen: dict[str, Any]) -> None:
+    names = sorted(names, key=lambda name: (name not in _FIRST, SPECS[name].group in _LAST_GROUPS))
     for start in range(0, len(names), 4):
         columns = st.columns(4, vertical_alignment="bottom")
         for name, column in zip(names[start:], columns, strict=False):

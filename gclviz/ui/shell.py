@@ -24,10 +24,10 @@ def main() -> None:
     st.logo(_asset(ASSETS / "logo.svg"), icon_image=icon, size="large")
     st.html(f"<style>{_asset(ASSETS / 'app.css')}{_asset(ASSETS / 'chart.css')}</style>")
     current = st.navigation([page(name) for name in PAGES], position="top")
-    params.read_url()
+    params.read_url(current.title)
     work.begin()
     QUEUE.touch(visitors.owner())
     with suppress(Halt), errors_shown():
         current.run()
     work.end()
-    params.write_url()
+    params.write_url(current.title)

@@ -121,7 +121,8 @@ def run_labels(runs: list[store.Listed]) -> dict[str, str]:
     labels = {}
     for each in runs:
         info = METHODS.get(each.method, GIVEN)
-        alike = [other.settings for other in runs if other.method == each.method]
+        kind = each.method, each.fingerprint
+        alike = [other.settings for other in runs if (other.method, other.fingerprint) == kind]
         apart = [
             n for n in info.setting_names if any(o.get(n) != each.settings.get(n) for o in alike)
         ]

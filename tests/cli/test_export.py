@@ -1,6 +1,4 @@
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import networkx as nx
 import pandas as pd
@@ -34,13 +32,12 @@ def test_several_into_a_folder(export, run):
 
 
 def test_by_default_all_that_the_run_has(export, monkeypatch):
-    report = SimpleNamespace(report_html=lambda run, **view: f"{run.title} {view}")
-    monkeypatch.setitem(sys.modules, "gclviz.export.report", report)
+    monkeypatch.setattr("gclviz.analysis.umap_process.embed", lambda *given, **_: given[2])
     assert export("--out out --tau 0.2") == 0
     tables = [f"{name}.csv" for name in ("conflict", "edges", "embeddings", "clusters", "history")]
     expected = {*tables, "graph.graphml", "report.html", "commands.txt"}
     assert {path.name.removeprefix("club-") for path in Path("out").iterdir()} == expected
-    assert "{'tau': 0.2}" in Path("out/club-report.html").read_text()
+    assert "Shown at tau = 0.2" in Path("out/club-report.html").read_text("utf-8")
 
 
 def test_one_into_a_file(export):

@@ -1,0 +1,78 @@
+import io
+
+import pytest
+
+import gclviz
+from gclviz import GclvizError
+from gclviz.runs import archive, claims, store
+from tests.samples import TINY, random_graph
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return [gclviz.train(random_graph(), seed=seed, **TINY) for seed in range(3)]
+
+
+def ids(owner):
+    return [each.id for each in store.runs_of(owner)]
+
+
+def test_a_graph_is_stored_once_and_goes_with_its_last_run(runs, home):
+    for run in runs:
+        store.add_run(run, "ann")
+    assert ids("ann") == [run.id for run in reversed(runs)]
+    for run in runs:
+        assert len(list((home / "graphs").iterdir())) == 1
+        store.remove_run(run.id, "ann")
+    assert store.disk_use() == 0
+
+
+def test_owners_hold_name_and_delete_apart(runs):
+    run = runs[0]
+    store.add_run(run, "ann")
+    store.remove_run(run.id, "bob")
+    assert ids("ann") == [run.id] and ids("bob") == []
+    store.add_run(run, "bob")
+    claims.claim("bob", "run", run.id, "Mine")
+    assert [store.runs_of(each)[0].title for each in ("ann", "bob")] == [run.title, "Mine"]
+    store.remove_run(run.id, "ann")
+    assert ids("ann") == [] and store.load_unfinished(run.id)[0].metrics == run.metrics
+
+
+def test_only_what_can_be_recomputed_is_evicted(runs, home, monkeypatch):
+    automatic, kept, wanted_later = runs
+    store.add_run(automatic, "ann", keep=False)
+    store.add_run(kept, "ann")
+    store.add_run(wanted_later, "ann", keep=False)
+    store.add_run(wanted_later, "bob")
+    (home / "cache").mkdir()
+    (home / "cache" / "cora.npz").write_bytes(b"x" * 100)
+    store.make_room()
+    assert len(ids("ann")) == 3
+    monkeypatch.setenv("GCLVIZ_DISK_GB", "0.000001")
+    with pytest.raises(GclvizError, match="Delete some"):
+        store.make_room()
+    assert set(ids("ann")) == {kept.id, wanted_later.id} and not list((home / "cache").iterdir())
+
+
+def test_a_file_from_elsewhere_cannot_take_the_place_of_a_run(runs):
+    honest, other = runs[0], runs[1].until(2)
+    other.id, file = honest.id, io.BytesIO()
+    archive.write_run(other, file)
+    file.seek(0)
+    assert store.add_file(file, "other.gclviz", "bob").id != honest.id
+    assert store.describe(honest.id) is None
+
+
+def test_one_unreadable_run_hides_no_other_and_keeps_its_graph(runs, home):
+    for run in runs[:2]:
+        store.add_run(run, "ann")
+    (home / "runs" / f"{runs[0].id}.npz").write_bytes(b"torn")
+    assert ids("ann") == [runs[1].id]
+    store.remove_run(runs[1].id, "ann")
+    assert list((home / "graphs").iterdir())
+
+
+@pytest.mark.parametrize("key", ["../../secret", "", "a" * 15, "/etc/passwd"])
+def test_an_id_from_a_link_is_never_a_path(key):
+    assert store.describe(key) is None and claims.find("ann", "run", key) is None
