@@ -18,6 +18,11 @@ RANGES: dict[str, tuple[float, ...]] = {
 }
 
 
+def values_of(setting: str, graph: Graph) -> tuple[float, ...]:
+    """Those of its range that the graph can take."""
+    return tuple(v for v in RANGES[setting] if setting != "clusters" or v <= graph.num_nodes)
+
+
 def ablation(graph: Graph, seeds: Seeds = DEFAULT_SEEDS, **fixed: Any) -> Sweep:
     """ReGCL whole, and without each of its parts."""
     configurations = [
@@ -40,10 +45,7 @@ def sensitivity(
             f"There is no ready-made sweep of {setting!r}. {suggest(setting, RANGES)}"
         )
     info = method_info(method or ("dci" if setting == "clusters" else "regcl"))
-    values = RANGES[setting]
-    if setting == "clusters":
-        if not info.has("clusters"):
-            raise GclvizError(f"{info.title} does not train with clusters.")
-        values = tuple(count for count in values if count <= graph.num_nodes)
+    if setting == "clusters" and not info.has("clusters"):
+        raise GclvizError(f"{info.title} does not train with clusters.")
     fixed.pop(setting, None)  # so that a run's own settings can be passed whole
-    return Sweep.of_grid(graph, info.name, {setting: values}, seeds, **fixed)
+    return Sweep.of_grid(graph, info.name, {setting: values_of(setting, graph)}, seeds, **fixed)

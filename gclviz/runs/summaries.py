@@ -23,6 +23,15 @@ def summarise(table: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
     return summary.join(groups[["estimated_mb", "process_mb"]].max())
 
 
+def best_of(summary: pd.DataFrame) -> pd.Series:
+    """The row with the highest mean validation score."""
+    if not summary["seeds"].any():
+        raise GclvizError("No trial has a validation score yet.")
+    # One lucky seed must not beat a mean over several.
+    complete = summary[summary["seeds"] == summary["seeds"].max()]
+    return summary.loc[complete["validation"].idxmax()]
+
+
 @dataclass(frozen=True)
 class Difference:
     """The first configuration's score less the second's, seed by seed."""

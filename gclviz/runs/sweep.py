@@ -16,7 +16,7 @@ from gclviz.ops.progress import listener
 from gclviz.registry import method_info, resolve_settings
 from gclviz.runs.api import new_run
 from gclviz.runs.run import run_id
-from gclviz.runs.summaries import Difference, paired_difference, summarise
+from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
 from gclviz.runs.trials import Record, Trial, run_trial
 from gclviz.settings import as_text, checked
 
@@ -170,12 +170,7 @@ class Sweep:
 
     def best(self) -> pd.Series:
         """The summary's row with the highest mean validation score. Test scores play no part."""
-        summary = self.summary()
-        if not summary["seeds"].any():
-            raise GclvizError("No trial has a validation score yet.")
-        # One lucky seed must not beat a mean over several.
-        complete = summary[summary["seeds"] == summary["seeds"].max()]
-        return summary.loc[complete["validation"].idxmax()]
+        return best_of(self.summary())
 
     def difference(self, first: str, second: str, score: str = "test") -> Difference:
         """`first` less `second`, paired by seed. Both are labels from the summary's index."""
