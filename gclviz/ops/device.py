@@ -1,5 +1,7 @@
 """Which device and number format to compute with."""
 
+import os
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,11 +13,22 @@ from torch import Tensor
 from gclviz.errors import GclvizError
 
 
+def _present() -> dict[str, bool]:
+    return {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+
+
 def pick_device(choice: str = "auto") -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    """auto, which the views always use, is `$GCLVIZ_DEVICE`, or else the best that there is."""
+    present = _present()
     if choice == "auto":
-        choice = next((kind for kind, found in present.items() if found), "cpu")
-    if not present.get(choice, True):
+        choice = os.environ.get("GCLVIZ_DEVICE") or max(present, key=present.__getitem__)
+    if choice not in present:
+        raise GclvizError(f"GCLVIZ_DEVICE must be one of {', '.join(present)}, not {choice!r}.")
+    if not present[choice]:
         raise GclvizError(f"device={choice!r} is not available here: {_why_no_gpu()}.")
     return torch.device(choice)
 
@@ -31,12 +44,12 @@ def describe_device(device: torch.device) -> str:
         return f"CUDA ({torch.cuda.get_device_name(device)})"
     if device.type == "mps":
         return "Apple GPU (MPS)"
-    return f"CPU ({_why_no_gpu()})" if pick_device().type == "cpu" else "CPU"
+    return "CPU" if sum(_present().values()) > 1 else f"CPU ({_why_no_gpu()})"
 
 
 @cache
 def pick_dtype(choice: str, device: torch.device) -> torch.dtype:
-    """The format of matrix products. Emulated bfloat16 is slower than float32, so auto avoids it."""
+    """The format of matrix products. Emulated bfloat16 is slower than float32: auto avoids it."""
     if choice != "auto":
         return getattr(torch, choice)
     if device.type == "cuda":
@@ -60,8 +73,6 @@ def to_numpy(tensor: Tensor) -> np.ndarray:
 @contextmanager
 def memory_errors(advice: str) -> Iterator[None]:
     """Turn any device's out-of-memory error into one message, and free what the work held."""
-    import traceback
-
     try:
         yield
     except (MemoryError, RuntimeError) as error:

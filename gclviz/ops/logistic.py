@@ -32,7 +32,9 @@ def logistic_regression(
     weights = ahead = x.new_zeros(design.shape[1], len(penalties), classes)
     for step in range(steps):
         errors = (design @ ahead.flatten(1)).view(count, -1, classes).softmax(2).sub_(target)
-        gradient = (design.T @ errors.flatten(1)).view_as(ahead).div_(count).addcmul_(penalty, ahead)
+        gradient = (
+            (design.T @ errors.flatten(1)).view_as(ahead).div_(count).addcmul_(penalty, ahead)
+        )
         previous, weights = weights, torch.addcmul(ahead, rate, gradient, value=-1)
         ahead = torch.lerp(weights, previous, -step / (step + 3))
     weights = weights.transpose(0, 1)

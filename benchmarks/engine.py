@@ -1,0 +1,134 @@
+"""Training, and what each slider recomputes, against their targets.
+
+Needs no Streamlit, plotly or UMAP.
+"""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import gclviz
+from benchmarks.graphs import build
+from benchmarks.measure import GB, Case, Row, Target, among, once, timed
+from gclviz.runs.api import new_run
+from gclviz.runs.budget import memory_needed
+from gclviz.runs.loop import Trainer
+from gclviz.runs.run import Run
+
+AUTHORS_WIDTHS = {"hidden": (1024, 512), "head": 512, "hops": 1, "negatives": 0}
+EPOCH = "ReGCL epoch"
+# What is left of "slider to paint" once the page and the browser have had their share.
+SLIDER_SECONDS = {"cora": 0.1, "pubmed": 0.6, "200k": 1.4}
+
+
+def cases(graphs: Sequence[str], device: str) -> list[Case]:
+    if device == "cpu":
+        cora = {"bfloat16": Target(yardsticks=0.33), "float32": Target(yardsticks=0.7)}
+        exact = Case(exact_loss, "pubmed", (Target(gb=1.5),))
+    else:
+        cora = {"auto": Target(yardsticks=0.5)}
+        exact = Case(exact_loss, "200k", (Target(seconds=2, gb=8),))
+    listed = [
+        *(Case(authors_widths, "cora", pair) for pair in cora.items()),
+        Case(default_run, "cora", (Target(yardsticks=10),)),
+        Case(default_run, "pubmed", (Target(yardsticks=45, gb=1.5),)),
+        exact,
+        Case(short_run, "20k", (None, None)),
+        Case(short_run, "200k", (Target(yardsticks=8, gb=6), Target(gb=6))),
+        Case(short_run, "star", (Target(gb=2), Target(gb=2), 3)),
+        Case(both_stages, "cora", ("clusterscl", Target(yardsticks=8))),
+        Case(both_stages, "dci-wiki", ("dci", Target(yardsticks=25))),
+    ]
+    return among(listed, graphs)
+
+
+def derived(rows: Sequence[Row]) -> Iterator[Row]:
+    epochs = {row.graph: row for row in rows if row.what.startswith(f"{EPOCH}, k")}
+    if {"20k", "200k"} <= epochs.keys():
+        for what, name in (("epoch time", "seconds"), ("memory", "gb")):
+            ratio = getattr(epochs["200k"], name) / getattr(epochs["20k"], name)
+            what = f"Ten times the graph: {what}"
+            yield Row(what, ratio=ratio, target=Target(ratio=13), graph="200k / 20k")
+
+
+def _epochs(name: str, what: str, count: int, target: Target, **settings: Any) -> Row:
+    graph = build(name)
+    with timed(what, target) as row:
+        trainer = Trainer(new_run(graph, "regcl", settings), record=False)
+        for _ in range(1 + count):
+            trainer.step()
+        row.seconds = statistics.median(trainer.run.history["seconds"][2:])
+    return row
+
+
+def authors_widths(name: str, precision: str, target: Target) -> Iterator[Row]:
+    what = f"{EPOCH} at the authors' widths, {precision}"
+    yield _epochs(name, what, 12, target, precision=precision, **AUTHORS_WIDTHS)
+
+
+def exact_loss(name: str, target: Target) -> Iterator[Row]:
+    yield _epochs(name, f"{EPOCH}, exact loss", 2, target, negatives=0)
+
+
+def _trained(name: str, method: str, what: str, target: Target | None, **chosen: Any) -> Any:
+    graph = build(name)
+    with timed(what, target) as row:
+        run = gclviz.train(graph, method, **chosen)
+    share = run.history["seconds"].sum() / (row.seconds or 1)
+    needed = memory_needed(graph, run.info, run.settings) / GB
+    row.note = f"{run.epoch} epochs, {share:.0%} of the time; foreseen {needed:.1f} GB"
+    return run, row
+
+
+def default_run(name: str, target: Target) -> Iterator[Row]:
+    run, row = _trained(name, "regcl", "Default ReGCL run", target)
+    yield row
+    yield from _sliders(run, name, None)
+
+
+def both_stages(name: str, method: str, target: Target) -> Iterator[Row]:
+    settings = {"encoder": "gat", "split": "per-class"} if method == "clusterscl" else {}
+    what = "ClusterSCL, GAT, both stages" if settings else "DCI, pre-training and ten folds"
+    yield _trained(name, method, what, target, **settings)[1]
+
+
+def short_run(name: str, epoch: Target | None, rest: Target | None, k: int = 2) -> Iterator[Row]:
+    run, row = _trained(name, "regcl", f"ReGCL run of 3 epochs, k = {k}", rest, epochs=3, k=k)
+    yield Row(f"{EPOCH}, k = {k}", run.metrics["epoch_seconds"], row.gb, target=epoch)
+    yield row
+    yield once("First conflict and edges", lambda: (run.conflict(), run.edges()), rest)
+    if name != "20k":
+        yield from _sliders(run, name, rest and rest.gb)
+
+
+def _edges_page(run: Run, **view: Any) -> None:
+    run.measure(view.get("tau"))
+    run.measure(on="learned", **view)
+    run.learned(**view).summary()
+
+
+def _sliders(run: Run, name: str, gb: float | None) -> Iterator[Row]:
+    """Each move is to a value that has not been seen, on a page that is already open."""
+    target = Target(seconds=SLIDER_SECONDS.get(name), gb=gb)
+
+    def moves(what: str, values: Iterable[Any], move: Callable[[Any], object]) -> Row:
+        with timed(what, target) as row:
+            seconds = []
+            for value in values:
+                started = time.perf_counter()
+                move(value)
+                seconds.append(time.perf_counter() - started)
+            row.seconds = statistics.median(seconds)
+        return row
+
+    _edges_page(run)
+    clusters = run.clusters()
+    other_k = [k for k in (1, 2, 3) if k != run.settings.k]
+    yield moves("τ, Conflict page", (0.23, 0.37, 0.73), run.measure)
+    yield moves("τ, Edges page", (0.27, 0.43, 0.83), lambda tau: _edges_page(run, tau=tau))
+    yield moves("δ, Edges page", (0.7, 1.3, 1.9), lambda delta: _edges_page(run, delta=delta))
+    for k in other_k:
+        yield moves(f"k to {k}, Edges page", [k], lambda k: _edges_page(run, k=k))
+    yield moves("Cluster count", (4, 9, 16), lambda count: run.clusters(count).against_classes())
+    yield moves("κ", (0.05, 0.2, 0.6), clusters.soft)

@@ -1,0 +1,69 @@
+"""Every feature once through Python, with nothing cached. A method's figure is one epoch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import gclviz
+from benchmarks.graphs import source
+from benchmarks.measure import Case, Row, once, timed
+from gclviz.analysis import umap_process
+from gclviz.analysis.layout import layout_of
+from gclviz.export.graph_files import graph_bytes
+from gclviz.export.tables import table, table_bytes
+from gclviz.files import home
+from gclviz.registry import METHODS
+from gclviz.runs.api import new_run
+from gclviz.runs.loop import Trainer
+
+GRID = True
+VIEW_GRAPHS = ("2k", "20k", "200k", "dense", "star", "cora", "pubmed", "computers")
+METHOD_GRAPHS = ("2k", "20k", "dense", "cora")
+_SLOW_NODES = 100_000  # beyond which spectral features and GraphML take a minute each
+
+
+def cases(graphs: Sequence[str], device: str) -> list[Case]:
+    return [
+        *(Case(views, name) for name in graphs or VIEW_GRAPHS),
+        *(Case(methods, name) for name in graphs or METHOD_GRAPHS),
+    ]
+
+
+def views(name: str) -> Iterator[Row]:
+    where, path = source(name), home() / f"{name}.gclviz"
+    with timed("Load") as row:
+        graph = gclviz.load(where)
+    yield row
+    small = graph.num_nodes <= _SLOW_NODES
+    if small:
+        yield once("Spectral features", lambda: replace(graph, features=None).x)
+    with timed("ReGCL run of 1 epoch") as row:
+        run = gclviz.train(graph, "regcl", epochs=1, task="classification")
+    yield row
+    yield once("Probe", lambda: run.protocol.frozen(run.embeddings))
+    yield once("Conflict", run.conflict)
+    yield once("Edges", run.edges)
+    yield once("Clusters", lambda: run.clusters().nodes)
+    yield once("Layout", lambda: layout_of(graph))
+    umap_process.warm_up()  # as the dashboard does when it starts
+    yield once("UMAP", run.umap)
+    yield once("Save", lambda: run.save(path))
+    yield once("Open", lambda: gclviz.open_run(path))
+    path.unlink()
+    yield once("Export edges as CSV", lambda: table_bytes(table(run, "edges")))
+    yield once(
+        "Export embeddings as Parquet", lambda: table_bytes(table(run, "embeddings"), "parquet")
+    )
+    if small:
+        yield once("Export GraphML", lambda: graph_bytes(run))
+
+
+def methods(name: str) -> Iterator[Row]:
+    graph = gclviz.load(source(name))
+    for info in METHODS.values():
+        with timed(info.title) as row:
+            trainer = Trainer(new_run(graph, info.name, {}), record=False)
+            for _ in range(2 if trainer.plan else 0):
+                trainer.step()
+            row.seconds = trainer.run.rows[-1]["seconds"] if trainer.plan else 0
+        if trainer.plan:
+            yield row
