@@ -4,6 +4,8 @@ const INK = "#1f2431"; // as in gclviz/figures/style.py
 const PAPER = "#fffffe";
 const GRID = "rgba(138,147,163,0.2)";
 const FRAME_MILLISECONDS = 350;
+const AXES = ["xaxis", "yaxis"];
+const zooms = (window.gclvizZooms ??= new Map());
 
 function loadPlotly() {
   return (window.gclvizPlotly ??= new Promise((resolve, reject) => {
@@ -62,6 +64,7 @@ class Chart {
       <div class="gcl-plot"><div class="gcl-canvas"></div></div>
       <div class="gcl-player" hidden>
         <button type="button">Play</button>
+        <button type="button" class="gcl-step">Step</button>
         <input type="range" min="0" step="any" aria-label="Epoch"><output></output>
       </div>`;
     parent.append(this.root);
@@ -70,6 +73,10 @@ class Chart {
     this.queue = Promise.resolve();
     this.paints = 0;
     this.part(".gcl-player button").onclick = () => (this.playing ? this.pause() : this.play());
+    this.part(".gcl-step").onclick = () => {
+      this.pause();
+      this.seek((Math.floor(this.position) + 1) % this.frames.length);
+    };
     this.part("input").oninput = (event) => {
       this.pause();
       this.seek(Number(event.target.value));
@@ -106,7 +113,15 @@ class Chart {
     this.part(".gcl-title").textContent = unescaped(title.text);
     this.part(".gcl-how").textContent = unescaped(title.subtitle.text);
     this.setFrames(figure.frames);
+    const plays = figure.autoplay && json !== this.json && !matchMedia("(prefers-reduced-motion)").matches;
     Object.assign(this, { json, look: look(), title, theme });
+    // Plotly's own uirevision loses a zoom on equal-scale axes, so ranges are kept here.
+    this.view = `${this.data.key} ${layout.uirevision}`;
+    for (const axis of AXES) {
+      const range = zooms.get(this.view)?.[axis];
+      const kept = range && { range: [...range], autorange: false };
+      layout[axis] = { ...layout[axis], ...kept, uirevision: this.paints + 1 };
+    }
     const isNew = !this.plot.on;
     await Plotly.react(this.plot, figure.data, {
       uirevision: "chart",
@@ -117,6 +132,10 @@ class Chart {
       selectionrevision: this.paints + 1, // the selection is drawn by the figure itself
     }, (this.config ??= this.configure(Plotly, figure)));
     if (isNew) this.listen();
+    if (plays && this.frames && !this.gone) {
+      this.seek(0);
+      this.play();
+    }
     this.root.dataset.paints = ++this.paints;
   }
 
@@ -128,11 +147,12 @@ class Chart {
       click: () => this.save(Plotly, format),
     });
     const selects = this.data.picks && figure.data.some((trace) => trace.meta === "nodes");
-    const tools = ["zoom2d", "pan2d", ...(selects ? ["lasso2d"] : []), "resetScale2d"];
+    const tools = ["zoom2d", "pan2d", ...(selects ? ["lasso2d"] : [])];
+    tools.push({ name: "reset", title: "Reset the view", icon: Plotly.Icons.home, click: () => this.resetZoom() });
     return {
       displaylogo: false,
       showTips: false,
-      doubleClick: "reset",
+      doubleClick: false,
       plotGlPixelRatio: Math.min(2, window.devicePixelRatio),
       modeBarButtons: [tools, [save("png", Plotly.Icons.camera), save("svg", Plotly.Icons.disk)]],
     };
@@ -146,6 +166,18 @@ class Chart {
     };
     this.plot.on("plotly_click", (event) => pick(event, "click"));
     this.plot.on("plotly_selected", (event) => pick(event, "lasso"));
+    this.plot.on("plotly_doubleclick", () => this.resetZoom());
+    this.plot.on("plotly_relayout", (change) => {
+      if (!Object.keys(change).some((name) => name.includes("axis.range"))) return;
+      const ranges = AXES.map((axis) => [axis, [...this.plot.layout[axis].range]]);
+      zooms.set(this.view, Object.fromEntries(ranges));
+    });
+  }
+
+  resetZoom() {
+    zooms.delete(this.view);
+    this.json = null;
+    this.schedule();
   }
 
   save(Plotly, format) {
@@ -169,7 +201,7 @@ class Chart {
     this.frames = frames?.length > 1 ? frames : null;
     this.part(".gcl-player").hidden = !this.frames;
     if (!this.frames) return;
-    this.part("input").max = this.part("input").value = this.position = frames.length - 1;
+    this.part("input").max = this.position = frames.length - 1;
     this.part("input").value = this.position;
     this.part("output").textContent = frames.at(-1).name;
   }

@@ -16,6 +16,7 @@ _T = TypeVar("_T")
 # Apart, so that maps and sweeps can never take the threads that a slider needs.
 _LANES = {"view": threading.Semaphore(4), "slow": threading.Semaphore(2)}
 _LANES["sweep"] = threading.Semaphore(1)
+_LANES["lesson"] = threading.Semaphore(1)  # tiny models hold the interpreter, so two gain nothing
 _lock = threading.Lock()
 _running: dict[Hashable, "Task[Any]"] = {}
 

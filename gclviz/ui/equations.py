@@ -4,15 +4,7 @@ import pandas as pd
 
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.prototypes import Augmentation
-
-
-def tex(value: float) -> str:
-    digits, _, power = f"{value:.3g}".partition("e")
-    return rf"{digits}{{\times}}10^{{{int(power)}}}" if power else digits
-
-
-def _aligned(*lines: str) -> str:
-    return r"\begin{aligned}" + r"\\[2pt]".join(lines) + r"\end{aligned}"
+from gclviz.figures.latex import aligned_lines, tex
 
 
 def conflict_equations(
@@ -23,7 +15,7 @@ def conflict_equations(
     others = around[around["node"] != node]
     k = (others if len(others) else around).sort_values("opposed").iloc[-1]
     pulled = -around["pull"].sum()
-    weights = _aligned(
+    weights = aligned_lines(
         rf"Z_i &= \textstyle\sum_j e^{{u_i\cdot v_j/{tau:g}}} + \sum_{{j\ne i}} "
         rf"e^{{u_i\cdot u_j/{tau:g}}} = {tex(conflict.denominators[node])}",
         rf"P(u_i,v_i) &= e^{{u_i\cdot v_i/{tau:g}}}/Z_i = {tex(chance)}",
@@ -31,7 +23,7 @@ def conflict_equations(
         rf"{tex(chance - 1)}\cdot{tex(k['gcn'])} = {tex(k['pull'])}",
         rf"\text{{push}}_{{ik}} &= \textstyle\sum_{{j\ne i}} P(u_i,v_j)\,S_{{jk}} = {tex(k['push'])}",
     )
-    totals = _aligned(
+    totals = aligned_lines(
         r"\text{inter} &= \textstyle\sum_k \min(\text{push}_{ik}, |\text{pull}_{ik}|) = "
         + tex(row["inter"]),
         rf"\text{{intra}} &= \textstyle\sum_{{j\ne i}} P(u_i,u_j)\,S_{{ji}} = {tex(row['intra'])}",
@@ -44,7 +36,7 @@ def conflict_equations(
 
 def cda_equations(pair: Augmentation) -> str:
     to_sample, to_prototype, to_virtual = (f"{value:.2f}" for value in pair.similarities)
-    return _aligned(
+    return aligned_lines(
         r"\alpha &= \frac{e^{h_i\cdot h_j}}{e^{h_i\cdot h_j}+e^{h_i\cdot w_c}} = "
         rf"\frac{{e^{{{to_sample}}}}}{{e^{{{to_sample}}}+e^{{{to_prototype}}}}} = {pair.alpha:.2f}",
         rf"\tilde h_j &= \alpha h_j + (1-\alpha) w_c,\quad h_i\cdot\tilde h_j = {to_virtual}",
