@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from gclviz.analysis.anomalies import Detection
 from gclviz.analysis.conflict import COLUMNS, QUICK_EXACT_NODES
 from gclviz.analysis.layout import layout_of
 from gclviz.analysis.projection import UMAP_MIN_NODES
 from gclviz.errors import GclvizError
-from gclviz.figures import clusters, conflict, edges, maps, neighbourhood, training
+from gclviz.figures import anomalies, clusters, conflict, edges, maps, neighbourhood, training
 from gclviz.figures.colouring import by_class
 from gclviz.figures.scene import Scene
 from gclviz.figures.style import Figure
@@ -52,6 +53,10 @@ class Subject:
             raise GclvizError(f"The graph has no node {self.node!r}.")
         return self.run.graph.index_of[str(self.node)]
 
+    @cached_property
+    def detection(self) -> Detection:
+        return Detection(self.run.graph, self.run.results)
+
     def projection(self, epoch: int | None = None) -> maps.Projection:
         kind = "UMAP" if self.run.graph.num_nodes >= UMAP_MIN_NODES else "PCA"
         return maps.Projection(self.run.umap(epoch), kind)
@@ -80,6 +85,20 @@ def _prototypes(s: Subject) -> Figure:
     return clusters.prototype_map(s.scene, s.projection(found.epoch), found)
 
 
+def _folds(s: Subject) -> Figure:
+    return anomalies.folds(s.detection, len(s.run.protocol.splits), s.run.metrics)
+
+
+def _suspects(s: Subject) -> Figure:
+    scores = anomalies.by_score(s.detection)
+    return maps.embedding_map(Scene(s.run.graph, importance=scores.values), s.projection(), scores)
+
+
+def _scores_by_cluster(s: Subject) -> Figure:
+    found = s.run.clusters(s.clusters)
+    return anomalies.scores_by_cluster(s.detection, found.assignment, len(found.prototypes))
+
+
 # What a run must have for a figure, and why it might not.
 _NEEDS: dict[str, Callable[[Run], object]] = {
     "": lambda run: True,
@@ -93,6 +112,11 @@ _NEEDS: dict[str, Callable[[Run], object]] = {
 
 FIGURES: dict[str, tuple[str, Callable[[Subject], Figure]]] = {
     "scores": ("a score", lambda s: training.scores(s.run)),
+    "roc": ("anomaly scores", lambda s: anomalies.roc(s.detection)),
+    "precision-recall": ("anomaly scores", lambda s: anomalies.precision_recall(s.detection)),
+    "folds": ("anomaly scores", _folds),
+    "suspects": ("anomaly scores", _suspects),
+    "anomalies-by-cluster": ("anomaly scores", _scores_by_cluster),
     "embedding": ("", lambda s: maps.embedding_map(s.scene, s.projection(), by_class(s.run.graph))),
     "loss": ("a training history", lambda s: training.loss_curve(s.run.history)),
     "mean-conflict": ("a training history", _mean_conflict),

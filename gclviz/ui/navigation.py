@@ -6,7 +6,17 @@ import streamlit as st
 
 from gclviz.files import RESOURCES
 
-PAGES = ("train", "conflict", "edges", "embeddings", "clusters", "data", "runs")
+PAGES = (
+    "train",
+    "conflict",
+    "edges",
+    "embeddings",
+    "clusters",
+    "anomalies",
+    "compare",
+    "data",
+    "runs",
+)
 
 
 def page(name: str) -> Any:

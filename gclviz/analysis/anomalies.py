@@ -1,0 +1,119 @@
+"""What a run's anomaly scores say: curves, and where in the clusters the anomalies are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gclviz.graphs.graph import Graph
+from gclviz.graphs.splits import anomaly_class
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Counts of the flagged nodes, as the threshold falls through each distinct score."""
+
+    caught: np.ndarray
+    false_alarms: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray, anomalous: np.ndarray) -> "Ranking":
+        order = np.argsort(-scores)
+        # Tied nodes are flagged together, or their order in the graph would shape the curve.
+        ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+        caught = np.cumsum(anomalous[order])[ends]
+        return cls(caught, ends + 1 - caught)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.caught / self.caught[-1]
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.caught / (self.caught + self.false_alarms)
+
+    @property
+    def roc(self) -> tuple[np.ndarray, np.ndarray]:
+        """False and true positive rates, from the origin."""
+        return np.append(0, self.false_alarms / self.false_alarms[-1]), np.append(0, self.recall)
+
+    @property
+    def auc(self) -> float:
+        return float(np.trapezoid(*self.roc[::-1]))
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall, prepend=0) @ self.precision)
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """The folds that have finished. A labelled node of any other fold has no score yet."""
+
+    graph: Graph
+    results: dict[str, np.ndarray]  # a run's
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.results["anomaly_scores"]
+
+    @property
+    def fold_of(self) -> np.ndarray:
+        return self.results["fold_of"]
+
+    @property
+    def folds(self) -> int:
+        return len(self.results["fold_test_auc"])
+
+    @property
+    def unlabelled(self) -> np.ndarray:
+        assert self.graph.labels is not None
+        return self.graph.labels < 0
+
+    @cached_property
+    def anomalous(self) -> np.ndarray:
+        return np.asarray(self.graph.labels == anomaly_class(self.graph))
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        return np.flatnonzero(self.fold_of >= 0)
+
+    @property
+    def rate(self) -> float:
+        """The share of anomalies, which is the precision of guessing."""
+        return float(self.anomalous[self.tested].mean())
+
+    @cached_property
+    def pooled(self) -> Ranking:
+        return Ranking.of(self.scores[self.tested], self.anomalous[self.tested])
+
+    def of_fold(self, fold: int) -> Ranking:
+        nodes = self.fold_of == fold
+        return Ranking.of(self.scores[nodes], self.anomalous[nodes])
+
+    @cached_property
+    def flagged(self) -> np.ndarray:
+        """The highest-scored tested nodes: as many as there are anomalies among them."""
+        order = np.argsort(-self.scores[self.tested], kind="stable")
+        return self.tested[order[: self.anomalous[self.tested].sum()]]
+
+    def by_cluster(self, assignment: np.ndarray, count: int) -> pd.DataFrame:
+        """A row per cluster. Its AUC is NaN unless it holds tested nodes of both classes."""
+        rows = []
+        for cluster in range(count):
+            nodes = self.tested[assignment[self.tested] == cluster]
+            scores, anomalous = self.scores[nodes], self.anomalous[nodes]
+            mixed = 0 < anomalous.sum() < len(nodes)
+            rows.append(
+                {
+                    "cluster": cluster,
+                    "nodes": np.count_nonzero(assignment == cluster),
+                    "tested": len(nodes),
+                    "anomalous": anomalous.sum(),
+                    "rate": anomalous.mean() if len(nodes) else np.nan,
+                    "score": scores.mean() if len(nodes) else np.nan,
+                    "auc": Ranking.of(scores, anomalous).auc if mixed else np.nan,
+                }
+            )
+        return pd.DataFrame(rows)
