@@ -17,7 +17,8 @@ from playwright.sync_api import Browser, Locator, Page, sync_playwright
 ROOT = Path(__file__).parents[1]
 STREAMLIT = ("-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port")
 GCLVIZ = ("-m", "gclviz", "--no-browser", "--port")
-PATIENCE_MS = 90_000
+# Only so that a broken page cannot hang a test.
+PATIENCE_MS = int(os.environ.get("GCLVIZ_TEST_PATIENCE", 90)) * 1000
 _OFFLINE = ("background-networking", "component-update", "sync", "quic")
 
 

@@ -1,0 +1,54 @@
+"""`gclviz --host`: visitors' data stays apart, unless the host publishes theirs."""
+
+import re
+
+from benchmarks.driver import GCLVIZ, serve
+from tests.browser.test_own_data import upload
+
+
+def train_on_upload(visitor, path):
+    path.write_text(
+        "source,target\n" + "".join(f"{path.stem}{n},{path.stem}{n + 1}\n" for n in range(9))
+    )
+    visitor.open("/data")
+    upload(visitor, "Bring your own graph", path)
+    visitor.press("Use this graph")
+    visitor.wait_for("no run yet")
+    visitor.press("Train")
+    visitor.wait_for("There is no score")
+    visitor.go("Conflict", "graph")
+    return visitor.page.url.removeprefix(visitor.url)
+
+
+def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
+    with serve(tmp_path / "room", GCLVIZ, ["--host", "127.0.0.1"]) as server:
+        teacher, ann, bob = (visit(server) for _ in range(3))
+        printed = server.log.read_text()
+        assert f"For the class:  {server.url}/learn" in printed
+        assert bob.context.request.get(f"{server.url}/gclviz/host?key=guess").status == 403
+        teacher.page.goto(re.search(r"For you alone:  (\S+)", printed).group(1))
+        anns_link = train_on_upload(ann, tmp_path / "diary.csv")
+        teachers_link = train_on_upload(teacher, tmp_path / "lecture.csv")
+
+        for other, link in ((bob, anns_link), (bob, teachers_link), (teacher, anns_link)):
+            other.open(link)
+            other.wait_for("That graph was deleted, or is someone else's")
+            assert "diary" not in other.text()
+        bob.open(f"/data?graph={tmp_path / 'diary.csv'}")
+        bob.wait_for("There is no graph")
+        bob.open("/runs")
+        bob.wait_for("There is no run yet")
+        ann.open("/runs")
+        assert "Publish" not in ann.text()
+        ann.open(anns_link, "graph")
+
+        teacher.open("/runs")
+        teacher.press("Publish")
+        teacher.wait_for("Unpublish")
+        bob.open(teachers_link, "graph")
+        bob.go("Runs")
+        assert bob.page.get_by_role("button", name="Delete").is_disabled()
+        assert bob.page.get_by_role("textbox", name="Name").is_disabled()
+        teacher.press("Unpublish")
+        bob.open(teachers_link)
+        bob.wait_for("That graph was deleted, or is someone else's")
