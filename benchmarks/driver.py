@@ -80,7 +80,7 @@ def _listens(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-_SLIDER_TO_PAINT = """([slider, key, charts]) => new Promise((resolve) => {
+_SLIDER_TO_PAINT = """([slider, charts]) => {
   const paints = (name) => document.querySelector(`[data-chart="${name}"]`)?.dataset.paints;
   const before = charts.map(paints);
   let began;
@@ -89,12 +89,12 @@ _SLIDER_TO_PAINT = """([slider, key, charts]) => new Promise((resolve) => {
     if (!charts.every((name, i) => paints(name) !== before[i])) return;
     watch.disconnect();
     // The second frame begins only once the first has been drawn.
-    requestAnimationFrame(() => requestAnimationFrame(() => window.painted(performance.now() - began)));
+    const report = () => window.painted(performance.now() - began);
+    requestAnimationFrame(() => requestAnimationFrame(report));
   });
   watch.observe(document.body, { subtree: true, attributeFilter: ["data-paints"] });
   window.paint = new Promise((done) => (window.painted = done));
-  resolve();
-})"""
+}"""
 
 
 class Visitor:
@@ -163,7 +163,7 @@ class Visitor:
         """Move a slider one stop. Returns the seconds until all of `charts` are painted anew."""
         slider = self.page.get_by_role("slider", name=label).first
         slider.focus()
-        self.page.evaluate(_SLIDER_TO_PAINT, [slider.element_handle(), key, list(charts)])
+        self.page.evaluate(_SLIDER_TO_PAINT, [slider.element_handle(), list(charts)])
         self.page.keyboard.press(key)
         late = f"new Promise((_, fail) => setTimeout(() => fail('no paint'), {PATIENCE_MS}))"
         seconds = self.page.evaluate(f"Promise.race([window.paint, {late}])") / 1000
@@ -174,9 +174,11 @@ class Visitor:
         place = self.plot(
             chart,
             f"""{{
-              const trace = plot.data.find((t) => t.meta === "nodes" && t.customdata.includes({node}));
-              const at = trace.customdata.indexOf({node}), {{ xaxis, yaxis }} = plot._fullLayout;
-              return {{ x: xaxis.d2p(trace.x[at]) + xaxis._offset, y: yaxis.d2p(trace.y[at]) + yaxis._offset }};
+              const holds = (each) => each.meta === "nodes" && each.customdata.includes({node});
+              const trace = plot.data.find(holds), at = trace.customdata.indexOf({node});
+              const pixel = (axis, values) => axis.d2p(values[at]) + axis._offset;
+              const {{ xaxis, yaxis }} = plot._fullLayout;
+              return {{ x: pixel(xaxis, trace.x), y: pixel(yaxis, trace.y) }};
             }}""",
         )
         canvas = self.chart(chart).locator(".gcl-canvas")

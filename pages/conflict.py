@@ -71,7 +71,8 @@ with right:
     chart("inspector", push_and_pull(graph, node, around), 380, desk.pick)
 
 st.markdown(
-    f"**The equations for anchor i = {plain(graph.names[node])}**, at its most conflicted neighbour k",
+    f"**The equations for anchor i = {plain(graph.names[node])}** "
+    ":gray[k is its most conflicted neighbour.]",
     help=terms()["anchor"],
 )
 for place, equations in zip(

@@ -27,6 +27,10 @@ with st.sidebar:
             store.make_room()
             desk.choose_run(store.add_file(upload, upload.name, owner).id)
             go_to("conflict")
+    if visitors.is_host() and (guests := claims.guests()):
+        with st.popover("Clear the guests' data", width="stretch"):
+            st.markdown(f"Delete the runs and uploads of {len(guests):,} guests? Yours stay.")
+            st.button("Delete them all", type="primary", on_click=QUEUE.remove_guests)
 
 if not runs:
     st.info("There is no run yet.")

@@ -16,15 +16,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     info = settings_form.method_picker(desk)
     chosen = settings_form.next_settings(desk, info)
     pressed = st.button("Train", type="primary", icon=":material/play_arrow:")
-    st.space("stretch")
+    st.caption("" if desk.standing else settings_form.needs(desk, info, chosen), width="stretch")
     live.job_buttons(desk)
 
 if pressed:
     with errors_shown():
         started = train(desk.graph, info.name, chosen)
-        if desk.run and desk.run.id == started.id and not desk.standing:
-            st.toast("These very settings have been trained. Change the seed for another run.")
-        st.rerun()
+        if not (desk.run and desk.run.id == started.id and desk.run.status == "finished"):
+            st.rerun()
+        st.toast("These very settings have been trained. Change the seed for another run.")
 
 if desk.run is None:
     graph = desk.graph

@@ -1,6 +1,7 @@
 """Prototypes, their members, and what CDA does to a pair."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,12 +61,26 @@ def prototype_map(
         epochs = [f"Epoch {each}" for each in journey.epochs]
         for colour, track in zip(colours, journey.positions(xy).transpose(1, 0, 2), strict=True):
             marker = {"color": colour, "size": 9, "line": {"color": INK, "width": 1.5}}
-            trace = line(*track.T, "", INK, mode="lines+markers", marker=marker, showlegend=False)
+            trace = line(
+                track[:, 0],
+                track[:, 1],
+                "",
+                INK,
+                mode="lines+markers",
+                marker=marker,
+                showlegend=False,
+            )
             tracks.append(trace | {"type": scene.trace_type, "text": epochs, "hoverinfo": "text"})
     places = clusters.positions(xy)
     tags = [tag(places[c], str(c), colours[c]) for c in np.flatnonzero(clusters.sizes)]
     if pair is not None:
-        pointer = {"showarrow": True, "arrowcolor": INK, "borderwidth": 1, "ax": 30, "ay": -36}
+        pointer: dict[str, Any] = {
+            "showarrow": True,
+            "arrowcolor": INK,
+            "borderwidth": 1,
+            "ax": 30,
+            "ay": -36,
+        }
         tags += [
             tag(xy[pair.anchor], "Anchor", **pointer),
             tag(xy[pair.sample], "Sample", **pointer),

@@ -161,7 +161,7 @@ def build(subject: Subject, name: str) -> Figure:
 
 
 def plot(run: Run, name: str, **view: Any) -> Any:
-    """A plain `plotly.graph_objects.Figure`. `view` takes tau, delta, k, clusters, column and node."""
+    """A plain `plotly.graph_objects.Figure`. `view` takes the fields of `Subject`."""
     import plotly.graph_objects as go
 
     return go.Figure(build(Subject(run, **view), name)).update_layout(template="plotly_white")

@@ -99,7 +99,7 @@ def graph_map(
     layers = [Edges(scene.graph.edges)] if layers is None else layers
     shapes, note = _edge_layers(scene, xy, layers)
     keys = [legend_line(layer.name, layer.colour) for layer in layers if layer.name]
-    traces = [*keys, *scene.traces(*xy.T, colouring)]
+    traces = [*keys, *scene.traces(xy[:, 0], xy[:, 1], colouring)]
     axes = plane(xy, scene.graph.fingerprint, stretch=scene.graph.num_nodes > 200)
     return figure(title, how + scene.note + note, traces, shapes=shapes, showlegend=True, **axes)
 
@@ -115,7 +115,7 @@ def embedding_map(
     return figure(
         f"{projection.kind} of the embeddings, by {colouring.title}",
         (how or "Nodes that the model finds alike lie together.") + projection.note + scene.note,
-        [*scene.traces(*xy.T, colouring), *over],
+        [*scene.traces(xy[:, 0], xy[:, 1], colouring), *over],
         **plane(xy, scene.graph.fingerprint + projection.kind, stretch=True),
     )
 
@@ -125,7 +125,7 @@ def playback(
 ) -> Figure:
     """Shows the last epoch, with a plotly frame for each. The chart bridge adds a player."""
     last = frames[max(frames)]
-    traces = scene.traces(*last.T, colouring)
+    traces = scene.traces(last[:, 0], last[:, 1], colouring)
     spec = figure(
         f"{kind} of the embeddings over training, by {colouring.title}",
         "Press play. Each frame is turned and scaled to match its neighbour." + scene.note,

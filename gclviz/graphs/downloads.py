@@ -31,9 +31,9 @@ def load_dataset(key: str) -> Graph:
     entry = CATALOGUE[key]
     if is_present(entry):
         # Importing PyG takes longer than training on Cora does, so what it read is cached.
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            with np.load(_cache_path(key)) as cached:
-                return Graph.from_arrays(json.loads(cached["description"].item()), cached)
+        damage = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
+        with suppress(*damage), np.load(_cache_path(key)) as cached:
+            return Graph.from_arrays(json.loads(cached["description"].item()), cached)
     graph = _fetch(key)
     description, arrays = graph.to_arrays()
     with suppress(OSError), atomic_write(_cache_path(key)) as file:
@@ -88,7 +88,7 @@ def _read_with_pyg(key: str, raw: Path) -> Graph:
 
 
 def _read_anomaly_graph(key: str, raw: Path) -> Graph:
-    """`NAME.txt` lists `user object`, with users numbered first. `NAME_label.txt` is `user label`."""
+    """`NAME.txt` lists `user object`, users numbered first. `NAME_label.txt` is `user label`."""
     entry = CATALOGUE[key]
     raw.mkdir(parents=True, exist_ok=True)
     for name, checksum in zip(entry.files, entry.checksums, strict=True):

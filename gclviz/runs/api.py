@@ -5,6 +5,7 @@ import platform
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from os import PathLike
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from gclviz import __version__
 from gclviz.analysis.evaluation import baselines
 from gclviz.analysis.snapshot import Snapshot
 from gclviz.errors import GclvizError
@@ -28,10 +30,9 @@ from gclviz.settings import CUSTOM_ENCODER, Settings
 _LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn")
 
 
+@cache
 def library_versions() -> dict[str, str]:
-    import gclviz
-
-    own = {"gclviz": gclviz.__version__, "python": platform.python_version()}
+    own = {"gclviz": __version__, "python": platform.python_version()}
     return own | {name: version(name) for name in _LIBRARIES}
 
 

@@ -4,7 +4,6 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -26,15 +25,14 @@ def write(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, np.ndarr
 
 
 @contextmanager
-def opened(
-    source: Path | IO[bytes], name: str
-) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
-    """The header, and arrays that are read on demand. A fault inside the block counts as damage."""
+def opened(source: Any, name: str) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+    """The header of a path or file, and arrays read on demand. A fault in the block is damage."""
     try:
         with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:
             if _HEADER not in archive:
                 raise GclvizError(f"{name} is not a gclviz run.")
-            size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+            members: list[zipfile.ZipInfo] = archive.zip.infolist()  # type: ignore[union-attr]
+            size = sum(member.file_size for member in members)
             if size > psutil.virtual_memory().total:
                 raise GclvizError(
                     f"{name} holds {size / 2**30:,.0f} GB, more than the memory here."

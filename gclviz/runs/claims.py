@@ -65,3 +65,9 @@ def holders(kind: Kind, key: str) -> dict[str, Claim]:
     """By owner."""
     paths = (home() / "owners").glob(f"*/{key}.{kind}.json")
     return {path.parent.name: each for path in paths if (each := _read(path))}
+
+
+def guests() -> list[str]:
+    """Every other owner that holds anything."""
+    owners = {path.parent.name for path in (home() / "owners").glob("*/*.json")}
+    return sorted(owners - {HOST, CLASS})

@@ -145,6 +145,14 @@ class Queue:
                 self._changed.notify()
         store.remove_run(run_id, owner)
 
+    def remove_guests(self) -> None:
+        """Delete all that guests hold, as after a class."""
+        for guest in claims.guests():
+            for run_id in claims.held_by(guest, "run"):
+                self.remove(run_id, guest)
+            for fingerprint in claims.held_by(guest, "graph"):
+                store.remove_graph(fingerprint, guest)
+
     def close(self) -> None:
         """Checkpoint every job, and end the worker."""
         with self._changed:

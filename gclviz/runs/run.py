@@ -84,11 +84,10 @@ class Run:
     @property
     def trained_with(self) -> dict[str, float]:
         """Those of tau, delta, k, clusters and kappa that shaped training, with their values."""
-        settings, info, used = self.settings, self.info, {}
+        settings, info = self.settings, self.info
         if settings.scheme == "joint":
             return {}
-        used |= {name: getattr(settings, name) for name in ("tau", "kappa")}
-        used = {name: value for name, value in used.items() if name in info.setting_names}
+        used = {n: getattr(settings, n) for n in ("tau", "kappa") if n in info.setting_names}
         if info.has("structure") and settings.ggsl and settings.rewire:
             used |= {"delta": settings.delta, "k": settings.k if settings.higher_order else 1}
         return used | ({"clusters": settings.clusters} if info.has("clusters") else {})

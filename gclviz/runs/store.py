@@ -92,7 +92,7 @@ def add_file(file: IO[bytes], name: str, owner: str) -> Run:
     """A run from elsewhere. Its id comes from its bytes, so that it can pass for no other run."""
     run = archive.read_run(file, name)
     file.seek(0)
-    run.id = hashlib.file_digest(file, "sha256").hexdigest()[:16]  # type: ignore[arg-type]
+    run.id = hashlib.file_digest(file, "sha256").hexdigest()[:16]  # type: ignore[call-overload]
     add_run(run, owner)
     return run
 
@@ -197,11 +197,12 @@ def _stats(paths: Iterable[Path]) -> dict[Path, os.stat_result]:
 
 
 def _files() -> dict[Path, os.stat_result]:
-    return _stats(p for folder in ("runs", "graphs", "cache") for p in (home() / folder).glob("*"))
+    folders = "runs", "graphs", "trials", "cache"
+    return _stats(p for folder in folders for p in (home() / folder).glob("*"))
 
 
 def disk_use() -> int:
-    """Of runs, graphs and caches. Downloaded data sets do not count."""
+    """Of runs, graphs, sweeps and caches. Downloaded data sets do not count."""
     return sum(found.st_size for found in _files().values())
 
 
@@ -209,15 +210,16 @@ def make_room() -> None:
     """Evict what can be recomputed, oldest first. If that is not enough, refuse new work."""
     with _lock:
         files = _files()
-        for path in sorted(files, key=lambda path: files[path].st_mtime):
+        for path in files:
             if path.suffix == ".partial" and time.time() - files[path].st_mtime > 3600:
                 path.unlink(missing_ok=True)  # left by a killed write
-        for path in sorted(files, key=lambda path: files[path].st_mtime):
+        evictable = [path for path in files if path.parent.name in ("cache", "runs")]
+        for path in sorted(evictable, key=lambda path: files[path].st_mtime):
             if disk_use() < disk_limit():
                 return
             if path.parent.name == "cache":
                 path.unlink(missing_ok=True)
-            elif path.parent.name == "runs":
+            else:
                 held = claims.holders("run", path.stem)
                 for owner in () if any(each.keep for each in held.values()) else held:
                     remove_run(path.stem, owner)

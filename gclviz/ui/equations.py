@@ -21,15 +21,15 @@ def conflict_equations(
         rf"P(u_i,v_i) &= e^{{u_i\cdot v_i/{tau:g}}}/Z_i = {tex(chance)}",
         r"\text{pull}_{ik} &= (P(u_i,v_i)-1)\,S_{ik} = "
         rf"{tex(chance - 1)}\cdot{tex(k['gcn'])} = {tex(k['pull'])}",
-        rf"\text{{push}}_{{ik}} &= \textstyle\sum_{{j\ne i}} P(u_i,v_j)\,S_{{jk}} = {tex(k['push'])}",
+        r"\text{push}_{ik} &= \textstyle\sum_{j\ne i} P(u_i,v_j)\,S_{jk} = " + tex(k["push"]),
     )
     totals = aligned_lines(
         r"\text{inter} &= \textstyle\sum_k \min(\text{push}_{ik}, |\text{pull}_{ik}|) = "
         + tex(row["inter"]),
         rf"\text{{intra}} &= \textstyle\sum_{{j\ne i}} P(u_i,u_j)\,S_{{ji}} = {tex(row['intra'])}",
         r"\text{positive} &= \min(\text{push}_{ii}, |\text{pull}_{ii}|) = " + tex(row["positive"]),
-        rf"\text{{total}} &= {tex(row['total'])},\quad \text{{share}} = \text{{total}}/{tex(pulled)}"
-        rf" = {tex(row['share'])},\quad \text{{lift}} = {tex(row['lift'])}",
+        rf"\text{{total}} &= {tex(row['total'])},\quad \text{{share}} = "
+        rf"\text{{total}}/{tex(pulled)} = {tex(row['share'])},\quad \text{{lift}} = {tex(row['lift'])}",
     )
     return weights, totals
 

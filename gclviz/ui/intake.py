@@ -40,7 +40,7 @@ def _read(file: Upload, nodes: Upload | None, roles: str) -> Reading:
 
 
 def read_uploads(file: Any, nodes: Any) -> Graph | None:
-    """Draw a picker for each column's role. None, with the cause shown, if the files are refused."""
+    """Draw a picker for each column's role. None, with the cause shown, on a refusal."""
     files = tuple(each.file_id for each in (file, nodes) if each)
     attempt = st.session_state.get("attempt")
     if attempt is None or attempt.files != files:
@@ -59,7 +59,7 @@ def read_uploads(file: Any, nodes: Any) -> Graph | None:
             st.error(plain(attempt.error), icon=":material/error:")
     for table in ROLES:
         _role_pickers(attempt, table, [each for each in attempt.columns if each.table == table])
-    return attempt.reading and attempt.reading.graph
+    return attempt.reading.graph if attempt.reading else None
 
 
 def _role_pickers(attempt: _Attempt, table: str, columns: list[Column]) -> None:

@@ -14,6 +14,7 @@ PAGES = (
     "clusters",
     "anomalies",
     "compare",
+    "learn",
     "data",
     "runs",
 )

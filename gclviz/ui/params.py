@@ -92,7 +92,7 @@ def shown(
     on_change: Callable[[Any], None] | None = None,
     **options: Any,
 ) -> Any:
-    """Draw a widget that stands at `value`. A change is put under `name`, or given to `on_change`."""
+    """Draw a widget that stands at `value`. A change goes under `name`, or to `on_change`."""
     key = f"control-{name}"
 
     def changed() -> None:

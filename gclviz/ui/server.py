@@ -48,7 +48,7 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
 
 def _on_error(error: Exception) -> bool:
     st.error(
-        "Something went wrong on this page. Your runs are safe, and the server's log has the cause.",
+        "Something went wrong on this page. Your runs are safe. The server's log has the cause.",
         icon=":material/error:",
     )
     return True

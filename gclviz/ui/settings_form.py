@@ -10,6 +10,8 @@ from gclviz import settings
 from gclviz.errors import GclvizError
 from gclviz.export.commands import changed_settings
 from gclviz.registry import METHODS, MethodInfo, default_method, resolve_settings
+from gclviz.runs.api import new_run
+from gclviz.runs.budget import describe_needs
 from gclviz.settings import CUSTOM_ENCODER, SPECS, Settings
 from gclviz.ui import params, sliders
 from gclviz.ui.desk import Desk
@@ -47,7 +49,7 @@ def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
     chosen = {name: value for name, value in base.items() if value != CUSTOM_ENCODER}
     chosen |= {name: value for name, value in edits.items() if value is not None}
     resolved = resolve_settings(info.name, desk.graph, {})
-    with suppress(GclvizError):  # the Train button says what is wrong
+    with suppress(GclvizError):  # `needs` says what is wrong
         resolved = resolve_settings(info.name, desk.graph, chosen)
     on_sliders = [
         name
@@ -64,6 +66,14 @@ def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
         for name in on_sliders:
             sliders.slider(name, base.get(name, getattr(resolved, name)), desk.graph)
     return chosen
+
+
+def needs(desk: Desk, info: MethodInfo, chosen: dict[str, Any]) -> str:
+    """What the next run would take, or why it cannot start."""
+    try:
+        return describe_needs(new_run(desk.graph, info.name, chosen))
+    except GclvizError as error:
+        return f":red[{plain(error)}]"
 
 
 def _form(names: list[str], resolved: Settings, chosen: dict[str, Any]) -> None:

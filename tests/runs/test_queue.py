@@ -122,3 +122,15 @@ def test_after_a_restart_a_run_ends_as_if_nothing_had_happened(jobs, monkeypatch
     jobs.submit(planned(30, device="cpu"), HOST)
     straight = gclviz.train(run.graph, hidden=8, head=8, epochs=30, device="cpu")
     assert np.array_equal(finished(run).embeddings, straight.embeddings)
+
+
+def test_the_host_can_clear_what_guests_left(jobs, home):
+    for owner in ("ann", HOST):
+        jobs.submit(planned(), owner)
+    jobs.submit(planned(ENDLESS), "bob")
+    store.add_graph(random_graph(seed=1), "bob")
+    kept = finished(planned())
+    jobs.remove_guests()
+    jobs.close()
+    assert [path.stem for path in (home / "runs").iterdir()] == [kept.id]
+    assert len(list((home / "graphs").iterdir())) == 1 and store.runs_of("ann") == []

@@ -1,0 +1,93 @@
+"""The dashboard in Chromium: start-up, each page, and each slider from key press to paint."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import gclviz
+from benchmarks.graphs import build
+from benchmarks.measure import Case, Row, Target, peak_gb
+from gclviz.files import home
+
+GRAPHS = ("cora", "pubmed", "200k", "star")
+_SLIDER_SECONDS = {"cora": 0.3, "pubmed": 1.0, "200k": 2.0}
+_MEMORY_GB = {"200k": 6.0, "star": 2.0}
+_PAGES = {
+    "Conflict": "graph",
+    "Edges": "edges",
+    "Embeddings": "embedding",
+    "Clusters": "prototypes",
+}
+_PAGES |= {"Train": "live", "Data": "degrees"}
+# The slider, where it starts, the charts that must repaint, and the way that it moves.
+_SLIDERS = (
+    ("τ", "/conflict?tau=0.4", ("graph", "embedding"), "ArrowLeft"),
+    ("δ", "/edges?delta=0.6", ("edges",), "ArrowRight"),
+    ("k", "/edges?k=4&delta=1.5", ("edges",), "ArrowLeft"),
+    ("Clusters", "/clusters?clusters=8", ("prototypes", "sizes"), "ArrowRight"),
+    ("κ", "/clusters?clusters_tab=Soft", ("prototypes", "soft"), "ArrowRight"),
+)
+_MOVES = 3
+
+
+def cases(graphs: Sequence[str], device: str) -> list[Case]:
+    return [
+        *[Case(start_up, "generated")] * (not graphs),
+        *(Case(pages, g) for g in graphs or GRAPHS),
+    ]
+
+
+def start_up(_: str) -> Iterator[Row]:
+    from benchmarks.driver import Visitor, chromium, serve
+
+    with chromium() as browser, tempfile.TemporaryDirectory() as empty:
+        started = time.perf_counter()
+        with serve(Path(empty)) as server:
+            page = Visitor(browser, server.url).page
+            page.goto(server.url)
+            page.wait_for_selector(".gcl-chart[data-paints]")
+            seconds = time.perf_counter() - started
+            yield Row("`streamlit run app.py` to a first chart", seconds, target=Target(seconds=10))
+            page.get_by_text("Test accuracy").wait_for()
+            yield Row("and on to its final score", time.perf_counter() - started)
+
+
+def pages(name: str) -> Iterator[Row]:
+    """Every slider stop is new to the server, so nothing that is timed comes from its cache."""
+    from benchmarks.driver import Visitor, chromium, serve
+    from gclviz.runs import claims, store
+
+    graph = build(name)
+    chosen = {"k": 3} if name == "star" else {}
+    run = gclviz.train(graph, "regcl", epochs=3 if graph.num_nodes > 5000 else 20, **chosen)  # type: ignore[arg-type]
+    store.add_run(run, claims.HOST)
+    del run
+    with chromium() as browser, serve(home()) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.context.set_default_timeout(300_000)
+        visitor.open("/runs")
+        for title, chart in _PAGES.items():
+            started = time.perf_counter()
+            visitor.page.locator('[data-testid="stTopNavLink"]', has_text=title).first.click()
+            visitor.page.wait_for_selector(f'[data-chart="{chart}"][data-paints]')
+            yield Row(f"Open {title}", time.perf_counter() - started)
+            if title == "Conflict":
+                visitor.wait_for("UMAP of the")
+                yield Row("and on to UMAP, with numba cold", time.perf_counter() - started)
+            visitor.settle()
+        target = Target(seconds=_SLIDER_SECONDS[name]) if name in _SLIDER_SECONDS else None
+        for label, link, charts, key in _SLIDERS:
+            if name == "star" and label == "k":
+                continue  # beyond two hops a star has nothing to add, so no chart changes
+            visitor.open(link, charts[0])
+            moves = [visitor.slide(label, charts, key) for _ in range(_MOVES)]
+            note = f"slowest {max(moves):.2f} s"
+            yield Row(
+                f"{label} slider to paint", statistics.median(moves), target=target, note=note
+            )
+        limit = Target(gb=_MEMORY_GB[name]) if name in _MEMORY_GB else None
+        yield Row(
+            "The server's peak over all of this", gb=peak_gb(server.process.pid), target=limit
+        )
