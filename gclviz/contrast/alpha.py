@@ -11,25 +11,27 @@ def z_scores(term: Tensor) -> Tensor:
     """0 everywhere for a term that varies by no more than rounding does."""
     if len(term) < 2:
         return torch.zeros_like(term)
-    deviation, mean = torch.std_mean(term, correction=0)
+    # Scaled first, because the terms of a low τ are too small to square.
+    scaled = term / term.abs().amax().clamp(min=torch.finfo(term.dtype).tiny)
+    mean = scaled.mean()
+    deviation = scaled.sub_(mean).square().mean().sqrt()
     varies = deviation > 16 * torch.finfo(term.dtype).eps * mean.abs()
-    return torch.where(varies, (term - mean) / deviation, 0)
+    return scaled.mul_(torch.where(varies, 1 / deviation, 0))
 
 
 def alphas(weights: GradientWeights) -> tuple[Tensor, Tensor]:
     """α for inter-view pairs, on the other view's pattern, and for intra-view pairs, on its own."""
 
     def relief(term: Tensor, entries: Tensor) -> Tensor:
-        return torch.sigmoid(-z_scores(term[entries]))
+        return z_scores(term.index_select(0, entries)).neg_().sigmoid_()
 
     own, other = weights.own_graph, weights.other_graph
     net = -(weights.push + weights.pull)
     inter, intra = torch.ones_like(net), torch.ones_like(weights.intra_term)
     terms = (-weights.pull, weights.inter_term, net)
-    inter[other.links] = torch.stack([relief(term, other.links) for term in terms]).mean(0)
-    inter[other.loops] = relief(net, other.loops)
-    intra[own.links] = relief(weights.intra_term, own.links)
-    return inter, intra
+    inter.scatter_(0, other.links, torch.stack([relief(t, other.links) for t in terms]).mean(0))
+    inter.scatter_(0, other.loops, relief(net, other.loops))
+    return inter, intra.scatter_(0, own.links, relief(weights.intra_term, own.links))
 
 
 def gw_nce(softmax: Softmax, sampler: Generator | None = None) -> Tensor:

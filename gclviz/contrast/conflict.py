@@ -31,15 +31,21 @@ def gradient_weights(
     anchors, others = softmax.views[view], softmax.views[1 - view]
     if softmax.how.dtype is not None:
         anchors, others = anchors.to(softmax.how.dtype), others.to(softmax.how.dtype)
-    total = softmax.totals[view]
-    own_total, other_total = total[own.pattern.row], total[other.pattern.row]
+
+    def chances(values: Tensor, graph: Adjacency) -> Tensor:
+        return values / softmax.totals[view].index_select(0, graph.pattern.row)
+
+    def term(values: Tensor, of: int) -> Tensor:
+        graph = softmax.graphs[of]
+        return chances(values.index_select(0, softmax.places(of)), graph).mul_(graph.gcn)
+
     return GradientWeights(
         other_graph=other,
-        push=pushes(anchors, others, other, softmax.tau, sampler) / other_total,
-        pull=-softmax.miss(view)[other.pattern.row] * other.gcn,
-        inter_term=softmax.inter[view][softmax.places(1 - view)] / other_total * other.gcn,
+        push=chances(pushes(anchors, others, other, softmax.tau, sampler), other),
+        pull=softmax.miss(view).neg().index_select(0, other.pattern.row).mul_(other.gcn),
+        inter_term=term(softmax.inter[view], 1 - view),
         own_graph=own,
-        intra_term=softmax.intra[view][softmax.places(view)] / own_total * own.gcn,
+        intra_term=term(softmax.intra[view], view),
     )
 
 
@@ -49,8 +55,8 @@ def node_conflict(weights: GradientWeights) -> dict[str, Tensor]:
     columns = _opposed(weights.push, weights.pull, weights.intra_term, own, other)
 
     # The same, if every node were equally similar to every other.
-    chance = 1 / (2 * own.num_nodes - 1)
-    even_push = chance * (other.pattern.row_sums(other.gcn)[other.pattern.col] - other.gcn)
+    chance, received = 1 / (2 * own.num_nodes - 1), other.pattern.row_sums(other.gcn)
+    even_push = chance * (received.index_select(0, other.pattern.col) - other.gcn)
     even_intra = chance * own.gcn.index_fill(0, own.loops, 0)
     even = _opposed(even_push, (chance - 1) * other.gcn, even_intra, own, other)["total"]
 

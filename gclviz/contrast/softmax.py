@@ -8,6 +8,8 @@ from torch import Tensor
 from gclviz.contrast.sums import EXACT, Summation, far_sums
 from gclviz.errors import GclvizError
 from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.dense import LOG2_E
+from gclviz.ops.sorting import sort_with_order
 from gclviz.ops.sparse import Pattern, pair_dots
 
 # exp(±1/τ), summed over the nodes and divided by them again, must stay inside the number format.
@@ -16,12 +18,18 @@ FLOAT32_MIN_TAU, FLOAT64_MIN_TAU = 0.02, 0.002
 BFLOAT16_MIN_TAU = 0.1
 
 
+def affinity(similarity: Tensor, tau: float) -> Tensor:
+    """f = exp(similarity / τ)."""
+    return (similarity * (LOG2_E / tau)).exp2_()
+
+
 class Softmax:
     """f = exp(similarity / τ) and Z for the anchors of both views (0: u, 1: v).
 
     Pairs that are an edge of one of `graphs`, and each node with itself, are near: they keep their
     own values, in float32 or better. `u` and `v` are (N, D) with unit rows. Passing one tensor
-    twice is four times as fast.
+    twice is four times as fast. `known` is a softmax of the same views and τ on other graphs: Z
+    does not depend on the edges, so its sums are reused. They must then not be weighed.
     """
 
     def __init__(
@@ -31,55 +39,84 @@ class Softmax:
         tau: float,
         graphs: tuple[Adjacency, ...] = (),
         how: Summation = EXACT,
+        known: "Softmax | None" = None,
     ) -> None:
         if not tau >= (least := FLOAT32_MIN_TAU if u.is_mps else FLOAT64_MIN_TAU):
             raise GclvizError(f"tau must be at least {least} on this device, not {tau}.")
         equal = u is v
         if tau < FLOAT32_MIN_TAU:
-            u, v = u.double(), v.double()
+            u = u.double()
+            v = u if equal else v.double()
         if tau < BFLOAT16_MIN_TAU:
             how = Summation(sample=how.sample)
         self.views, self.tau, self.graphs, self.how = (u, v), tau, graphs, how
         self.near, self._places = _union(graphs, len(u), u.device)
         self.own = self.near.row == self.near.col
-        self.positive_logit = (u * v).sum(1) / tau
 
-        uv = self.values(self.near, u, v)
+        similarity = pair_dots(self.near, u, v)
+        diagonal = self._places[0][graphs[0].loops] if graphs else self.near.row
+        self.positive_logit = similarity.index_select(0, diagonal) / tau
+        uv = affinity(similarity, tau)
         if equal:
-            uu = vv = vu = uv
+            self.inter, self.intra = (uv, uv), (uv.masked_fill(self.own, 0),) * 2
+        else:
+            # On `near`, by the anchor's view: f with the other view, and with its own.
+            self.inter = uv, uv.index_select(0, self.near.transposed[1])
+            self.intra = self._within(u), self._within(v)
+
+        if known is not None:
+            # An estimate from other near pairs may fall short of even these ones' sum.
+            rest = [known.negatives(view) - self._near_sum(view, ~self.own) for view in (0, 1)]
+            self.far = torch.stack(rest, 1).clamp(min=0)
+        elif equal:
             self.far = 2 * far_sums(u[:, None], self.near, tau, how).expand(-1, 2)
         else:
-            uu, vv = self.values(self.near, u, u), self.values(self.near, v, v)
-            vu = uv.index_select(0, self.near.transposed[1])
             self.far = far_sums(torch.stack([u, v], 1), self.near, tau, how)
-        # On `near`, by the anchor's view: f with the other view, and with its own.
-        self.inter = (uv, vu)
-        self.intra = (uu.masked_fill(self.own, 0), vv.masked_fill(self.own, 0))
+
+    def _within(self, h: Tensor) -> Tensor:
+        if not self.graphs:
+            return h.new_zeros(len(h))
+        return self.values(self.near, h, h).masked_fill(self.own, 0)
 
     def values(self, pairs: Pattern, a: Tensor, b: Tensor) -> Tensor:
-        return (pair_dots(pairs, a, b) / self.tau).exp()
+        return affinity(pair_dots(pairs, a, b), self.tau)
 
     def places(self, view: int) -> Tensor:
         """Where the entries of a view's graph are in `near`."""
         return self._places[view]
 
+    def _near_sum(
+        self, view: int, inter_weight: Tensor | float = 1, intra_weight: Tensor | float = 1
+    ) -> Tensor:
+        return self.near.row_sums(self.inter[view] * inter_weight + self.intra[view] * intra_weight)
+
     def denominator(
         self, view: int, inter_weight: Tensor | float = 1, intra_weight: Tensor | float = 1
     ) -> Tensor:
-        near = self.inter[view] * inter_weight + self.intra[view] * intra_weight
-        return self.far[:, view] + self.near.row_sums(near)
+        return self.far[:, view] + self._near_sum(view, inter_weight, intra_weight)
+
+    @cached_property
+    def _negatives(self) -> tuple[Tensor, Tensor]:
+        first = self.denominator(0, inter_weight=~self.own)
+        equal = self.views[0] is self.views[1]
+        return first, first if equal else self.denominator(1, inter_weight=~self.own)
+
+    def negatives(self, view: int) -> Tensor:
+        """Z_i without the positive."""
+        return self._negatives[view]
 
     @cached_property
     def totals(self) -> tuple[Tensor, Tensor]:
         """Z_i for the anchors of each view."""
-        return self.denominator(0), self.denominator(1)
+        positive = self.positive_logit.exp()
+        return self.negatives(0) + positive, self.negatives(1) + positive
 
     def miss(self, view: int) -> Tensor:
         """1 − P(anchor, its positive), summed from the negatives so that it stays exact near 0."""
-        return self.denominator(view, inter_weight=~self.own) / self.totals[view]
+        return self.negatives(view) / self.totals[view]
 
     def loss(self, totals: tuple[Tensor, Tensor] | None = None) -> Tensor:
-        """InfoNCE (ReGCL Eq. 2), averaged over both views' anchors. GW-NCE brings its own totals."""
+        """InfoNCE (ReGCL Eq. 2), averaged over both views. GW-NCE brings its own totals."""
         first, second = totals or self.totals
         return ((first.log() + second.log()) / 2 - self.positive_logit).mean()
 
@@ -93,5 +130,8 @@ def _union(
         everywhere = torch.arange(len(graphs[0].pattern.row), device=device)
         return graphs[0].pattern, (everywhere, everywhere)
     listed = [graph.pattern.keys for graph in graphs]
-    keys, places = torch.cat(listed).unique(return_inverse=True)
-    return Pattern.from_keys(keys, (size, size)), places.split([len(part) for part in listed])
+    keys, order = sort_with_order(torch.cat(listed), size**2)
+    is_new = keys.diff(prepend=keys.new_full((1,), -1)) != 0
+    places = torch.empty_like(order).scatter_(0, order, is_new.cumsum(0) - 1)
+    near = Pattern.from_keys(keys[is_new], (size, size))
+    return near, places.split([len(part) for part in listed])

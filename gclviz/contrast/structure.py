@@ -7,6 +7,7 @@ from gclviz.contrast.alpha import z_scores
 from gclviz.contrast.candidates import Candidates
 from gclviz.contrast.softmax import Softmax
 from gclviz.ops.adjacency import Adjacency
+from gclviz.ops.sorting import largest
 
 
 def edge_terms(
@@ -38,4 +39,4 @@ def edge_scores(terms: list[Tensor]) -> Tensor:
 
 
 def best_candidates(scores: Tensor, count: int) -> Tensor:
-    return scores.topk(min(count, len(scores)), sorted=False).indices
+    return largest(scores, count)

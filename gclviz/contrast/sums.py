@@ -13,12 +13,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gclviz.ops.dense import inner_products
+from gclviz.ops.dense import LOG2_E, inner_products
 from gclviz.ops.progress import report
+from gclviz.ops.sorting import sort_with_order
 from gclviz.ops.sparse import Pattern
 
 TILE = {"cpu": 1024, "mps": 4096, "cuda": 16384}  # rows a side
-KEPT_BYTES = 128 * 2**20  # of tiles held for backward. The others are computed again.
+# Of tiles held for backward. The others are computed again.
+KEPT_BYTES = {"cpu": 2**27, "mps": 2**28, "cuda": 2**30}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Summation:
     """How the far nodes are summed."""
 
     dtype: torch.dtype | None = None  # of the tiles, if narrower than the embeddings'
-    sample: Tensor | None = None  # the far nodes drawn uniformly, without repeats; None for all
+    sample: Tensor | None = None  # far nodes, all drawn with equal chance, no repeats; None for all
 
     @property
     def estimated(self) -> bool:
@@ -49,41 +51,51 @@ class _Tiles:
 
     def __init__(self, h: Tensor, near: Pattern, tau: float, how: Summation) -> None:
         nodes, self.views, width = h.shape
-        self.side = TILE[h.device.type] // self.views  # nodes
-        self.symmetric = how.sample is None
-        self.rows = self.columns = (h / tau**0.5).to(how.dtype or h.dtype).reshape(-1, width)
+        self.symmetric, self.factor = how.sample is None, (LOG2_E / tau) ** 0.5
+        scaled = torch.mul(h, self.factor, out=h.new_empty(h.shape, dtype=how.dtype or h.dtype))
+        self.rows = self.columns = scaled.view(-1, width)
         row, col = near.row, near.col
         if how.sample is not None:
-            self.columns = self.rows.view(nodes, -1)[how.sample].view(-1, width)
+            self.columns = scaled[how.sample].view(-1, width)
             slot = row.new_full((nodes,), -1)
             slot[how.sample] = torch.arange(len(how.sample), device=h.device)
-            drawn = (slot[col] >= 0).nonzero()[:, 0]
+            drawn = (slot >= 0).index_select(0, col).nonzero()[:, 0]
             row, col = row[drawn], slot[col[drawn]]
-        self.down = -(-nodes // self.side)
-        self.across = -(-len(self.columns) // (self.side * self.views))
+        # Nodes a side. Where there are few columns, a tile takes more rows.
+        side = TILE[h.device.type] // self.views
+        self.wide = side if self.symmetric else min(side, len(self.columns) // self.views)
+        self.high = side * (side // self.wide)
+        self.down = -(-nodes // self.high)
+        self.across = -(-len(self.columns) // (self.wide * self.views))
         self._masks = self._by_tile(row, col)
 
     def _by_tile(self, row: Tensor, col: Tensor) -> tuple[Tensor, ...]:
-        local = torch.stack([row % self.side, col % self.side])
-        if self.down * self.across == 1:
-            return (local,)
-        tile = row // self.side * self.across + col // self.side
-        counts = torch.bincount(tile, minlength=self.down * self.across).tolist()
-        return local[:, tile.argsort(stable=True)].split(counts, dim=1)
+        """Each tile's near pairs, as places in the flattened tile."""
+        views, count = self.views, self.down * self.across
+        down, across = row // self.high, col // self.wide
+        start = across * self.wide
+        width = (len(self.columns) - start * views).clamp_(max=self.wide * views)
+        corner = ((row - down * self.high) * width + col - start) * views
+        each = torch.arange(views, device=row.device)
+        places = (corner[:, None] + width[:, None] * each)[:, :, None] + each
+        if count == 1:  # and so a GPU need not tell the host any sizes
+            return (places,)
+        tile, order = sort_with_order(down * self.across + across, count)
+        bounds = torch.searchsorted(tile, torch.arange(count + 1, device=row.device))
+        return places.index_select(0, order).split(bounds.diff().tolist())
 
     def __iter__(self) -> Iterator[tuple[int, slice, slice]]:
         """Each tile's number, rows and columns. Of a symmetric matrix, the upper ones only."""
-        step = self.side * self.views
+        high, wide = self.high * self.views, self.wide * self.views
         for i in range(self.down):
-            report(i / self.down)
+            report(1 - (1 - i / self.down) ** (1 + self.symmetric))
             for j in range(i if self.symmetric else 0, self.across):
-                rows, columns = slice(i * step, (i + 1) * step), slice(j * step, (j + 1) * step)
+                rows, columns = slice(i * high, (i + 1) * high), slice(j * wide, (j + 1) * wide)
                 yield i * self.across + j, rows, columns
 
     def compute(self, number: int, rows: slice, columns: slice) -> Tensor:
-        tile = inner_products(self.rows[rows], self.columns[columns]).exp_()
-        row, col = self._masks[number]
-        tile.view(len(tile) // self.views, self.views, -1, self.views)[row, :, col] = 0
+        tile = inner_products(self.rows[rows], self.columns[columns]).exp2_()
+        tile.view(-1).index_fill_(0, self._masks[number].view(-1), 0)
         return tile
 
 
@@ -94,13 +106,13 @@ class _FarSums(torch.autograd.Function):
     ) -> Tensor:
         tiles = _Tiles(h, near, tau, how)
         sums = h.new_zeros(len(tiles.rows))
-        kept, room = {}, KEPT_BYTES if differentiate else 0
+        kept, room = {}, KEPT_BYTES[h.device.type] if differentiate else 0
         for number, rows, columns in tiles:
             tile = tiles.compute(number, rows, columns)
             # torch adds bfloat16 up in float32, and rounds once at the end.
-            sums[rows] += tile.sum(1)
+            sums[rows].add_(tile.sum(1))
             if tiles.symmetric and rows != columns:
-                sums[columns] += tile.sum(0)
+                sums[columns].add_(tile.sum(0))
             room -= tile.nbytes
             if room >= 0:
                 kept[number] = tile
@@ -111,7 +123,7 @@ class _FarSums(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         tiles: _Tiles = ctx.tiles
-        weight = (grad.reshape(-1) * (ctx.scale / ctx.tau**0.5)).to(tiles.rows.dtype)
+        weight = (grad.reshape(-1) * (ctx.scale / ctx.tau / tiles.factor)).to(tiles.rows.dtype)
         to_rows = grad.new_zeros(tiles.rows.shape)
         to_columns = to_rows if tiles.symmetric else grad.new_zeros(tiles.columns.shape)
         for number, rows, columns in tiles:
@@ -120,10 +132,16 @@ class _FarSums(torch.autograd.Function):
                 tile = tiles.compute(number, rows, columns)
             # In a symmetric tile an entry stands in its row's sum and in its column's.
             tile *= weight[rows, None] + weight[columns] if tiles.symmetric else weight[rows, None]
-            to_rows[rows] += inner_products(tile, tiles.columns[columns].T)
+            to_rows[rows].add_(inner_products(tile, tiles.columns[columns].T))
             if not tiles.symmetric or rows != columns:
-                to_columns[columns] += inner_products(tile.T, tiles.rows[rows].T)
+                to_columns[columns].add_(_transposed_times(tile, tiles.rows[rows]))
         result = to_rows.view(*grad.shape, -1)
         if ctx.sample is not None:
             result.index_add_(0, ctx.sample, to_columns.view(-1, *result.shape[1:]))
         return result, None, None, None, None
+
+
+def _transposed_times(tile: Tensor, rows: Tensor) -> Tensor:
+    if tile.is_cpu and tile.dtype == torch.float32:  # the smaller of the two is the one to copy
+        return inner_products(rows.T.contiguous(), tile.T).T
+    return tile.T @ rows

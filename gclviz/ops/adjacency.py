@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gclviz.ops.device import to_tensor
+from gclviz.ops.sorting import sort_with_order
 from gclviz.ops.sparse import Pattern, sparse_product
 
 
@@ -32,27 +33,26 @@ class Adjacency:
 
     def subset(self, chosen: Tensor, weight: Tensor | None = None) -> "Adjacency":
         """The edges at the positions `chosen`, with their own weights unless others are given."""
-        weight = self.weight[chosen] if weight is None else weight
-        return Adjacency(self.source[chosen], self.target[chosen], weight, self.num_nodes)
+        weight = self.weight.index_select(0, chosen) if weight is None else weight
+        source, target = self.source.index_select(0, chosen), self.target.index_select(0, chosen)
+        return Adjacency(source, target, weight, self.num_nodes)
 
     @cached_property
-    def _sorted(self) -> tuple[Tensor, Tensor]:
-        size = self.num_nodes
-        loops = torch.arange(size, device=self.source.device) * (size + 1)
+    def _layout(self) -> tuple[Pattern, Tensor]:
+        size, device = self.num_nodes, self.source.device
+        loops = torch.arange(size, device=device) * (size + 1)
         forward, backward = self.source * size + self.target, self.target * size + self.source
-        keys, order = torch.cat([forward, backward, loops]).sort(stable=True)
-        return keys, order
+        keys, order = sort_with_order(torch.cat([forward, backward, loops]), size**2)
+        places = torch.empty_like(order).scatter_(0, order, torch.arange(len(order), device=device))
+        return Pattern.from_keys(keys, (size, size)), places
 
-    @cached_property
+    @property
     def pattern(self) -> Pattern:
-        return Pattern.from_keys(self._sorted[0], (self.num_nodes, self.num_nodes))
+        return self._layout[0]
 
-    @cached_property
+    @property
     def _positions(self) -> Tensor:
-        order = self._sorted[1]
-        return torch.empty_like(order).scatter_(
-            0, order, torch.arange(len(order), device=order.device)
-        )
+        return self._layout[1]
 
     @property
     def forward(self) -> Tensor:
@@ -72,11 +72,19 @@ class Adjacency:
         """Every entry of `pattern` but the self-loops."""
         return self._positions[: 2 * len(self)]
 
+    def _placed(self, forward: Tensor, backward: Tensor, loops: Tensor) -> Tensor:
+        listed = torch.cat([forward, backward, loops])
+        return torch.empty_like(listed).scatter_(0, self._positions, listed)
+
+    def transpose(self, values: Tensor) -> Tensor:
+        """Values on `pattern`, with each (i, j) and (j, i) exchanged."""
+        parts = self.backward, self.forward, self.loops
+        return self._placed(*(values.index_select(0, part) for part in parts))
+
     @cached_property
     def entries(self) -> Tensor:
         """e_ij on `pattern`, with self-loops of weight 1."""
-        loops = self.weight.new_ones(self.num_nodes)
-        return torch.cat([self.weight, self.weight, loops])[self._sorted[1]]
+        return self._placed(self.weight, self.weight, self.weight.new_ones(self.num_nodes))
 
     @cached_property
     def scale(self) -> Tensor:
@@ -88,7 +96,10 @@ class Adjacency:
     @cached_property
     def gcn(self) -> Tensor:
         """S_ij = e_ij / sqrt(d_i d_j) on `pattern`."""
-        return self.entries * self.scale[self.pattern.row] * self.scale[self.pattern.col]
+        scale = self.scale
+        links = scale.index_select(0, self.source) * scale.index_select(0, self.target)
+        links *= self.weight
+        return self._placed(links, links, scale.square())
 
     def propagate(self, x: Tensor, hops: int = 1) -> Tensor:
         """S^hops x."""
@@ -100,6 +111,5 @@ class Adjacency:
         """The mean of x, S x, ..., S^hops x."""
         total = x
         for _ in range(hops):
-            x = self.propagate(x)
-            total = total + x
-        return total / (hops + 1)
+            total = self.propagate(total).add_(x)
+        return total.div_(hops + 1) if hops else x

@@ -25,17 +25,16 @@ def logistic_regression(
         axes = x.T @ axes * torch.where(variances > 1e-7, (variances * count).rsqrt(), 0)
     # The last column is the offset's, which has no penalty.
     design = F.pad(x @ axes, (0, 1), value=1)
-    penalty = F.pad(x.new_tensor(penalties).expand(len(variances), -1), (0, 0, 0, 1))[:, :, None]
-    rate = 1 / (F.pad(variances, (0, 1), value=1)[:, None, None] / 2 + penalty)
-    target = F.one_hot(labels, classes).to(x.dtype)[:, None]
+    penalty = F.pad(x.new_tensor(penalties)[:, None, None].expand(-1, 1, len(variances)), (0, 1))
+    rate = 1 / (F.pad(variances, (0, 1), value=1) / 2 + penalty)
+    # Nodes come last: a softmax over a short last axis is several times slower.
+    columns, target = design.T.contiguous(), F.one_hot(labels, classes).T.to(x.dtype).contiguous()
 
-    weights = ahead = x.new_zeros(design.shape[1], len(penalties), classes)
+    weights = ahead = x.new_zeros(len(penalties), classes, design.shape[1])
     for step in range(steps):
-        errors = (design @ ahead.flatten(1)).view(count, -1, classes).softmax(2).sub_(target)
-        gradient = (
-            (design.T @ errors.flatten(1)).view_as(ahead).div_(count).addcmul_(penalty, ahead)
-        )
+        errors = (ahead @ columns).softmax(1).sub_(target)
+        gradient = (errors @ design).div_(count).addcmul_(penalty, ahead)
         previous, weights = weights, torch.addcmul(ahead, rate, gradient, value=-1)
         ahead = torch.lerp(weights, previous, -step / (step + 3))
-    weights = weights.transpose(0, 1)
+    weights = weights.mT
     return axes @ weights[:, :-1], weights[:, -1:]

@@ -3,6 +3,8 @@
 import torch
 from torch import Generator, Tensor
 
+from gclviz.ops.sorting import largest
+
 
 def seeded(seed: int, device: torch.device) -> Generator:
     return Generator(device).manual_seed(seed)
@@ -22,13 +24,13 @@ def integers(high: int, count: int, generator: Generator) -> Tensor:
 
 
 def survivors(size: int, drop: float, generator: Generator) -> Tensor:
-    """The positions left after dropping the share `drop`.
+    """The positions left after dropping the share `drop`, ascending.
 
     Their number is fixed, not binomial, so that a GPU never has to report a shape to the host.
     """
     if drop == 0:
         return torch.arange(size, device=generator.device)
-    return permutation(size, generator)[round(drop * size) :]
+    return largest(uniform(size, generator), size - round(drop * size))
 
 
 def dropout(x: Tensor, rate: float, generator: Generator) -> Tensor:

@@ -9,6 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gclviz.ops.sorting import sort_with_order
+
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks are)")
 
 
@@ -22,7 +24,7 @@ class Pattern:
 
     @classmethod
     def from_keys(cls, keys: Tensor, shape: tuple[int, int]) -> "Pattern":
-        row = keys // shape[1]
+        row = keys.div(shape[1], rounding_mode="trunc")
         return cls(row, keys - row * shape[1], shape)
 
     @classmethod
@@ -30,20 +32,20 @@ class Pattern:
         nodes = torch.arange(size, device=device)
         return cls(nodes, nodes, (size, size))
 
-    @cached_property
+    @property
     def keys(self) -> Tensor:
         return self.row * self.shape[1] + self.col
 
     @cached_property
     def offsets(self) -> Tensor:
         """Row i's entries are offsets[i] to offsets[i + 1]."""
-        return torch.searchsorted(self.row, torch.arange(self.shape[0] + 1, device=self.row.device))
+        return F.pad(self.row_sums(self.row.new_ones(1).expand(len(self.row))).cumsum(0), (1, 0))
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
         """The transpose, and the order that takes this pattern's values to it."""
-        keys, order = (self.col * self.shape[0] + self.row).sort(stable=True)
-        return Pattern.from_keys(keys, (self.shape[1], self.shape[0])), order
+        keys, order = sort_with_order(self.col, self.shape[1])
+        return Pattern(keys, self.row.index_select(0, order), self.shape[::-1]), order
 
     def row_sums(self, values: Tensor) -> Tensor:
         return values.new_zeros(self.shape[0], *values.shape[1:]).index_add_(0, self.row, values)

@@ -41,7 +41,7 @@ def memory_needed(graph: Graph, info: MethodInfo, settings: Settings) -> float:
     if info.has("structure") and settings.k > 1:
         size = max(PATH_BUDGET, PATHS_PER_ELEMENT * (graph.num_nodes + graph.num_edges))
         edges += 100 * min(size * (settings.k - 1), graph.num_nodes**2 / 2)
-    return 24 * parameters + max(activations, scoring) + edges + KEPT_BYTES
+    return 24 * parameters + max(activations, scoring) + edges + KEPT_BYTES["cpu"]
 
 
 def memory_available(device: torch.device) -> float:
