@@ -2,17 +2,32 @@
 
 import numpy as np
 
-from gclviz.analysis.mistakes import HotspotErrors
+from gclviz.analysis.mistakes import (
+    BOTH_RIGHT,
+    BOTH_WRONG,
+    ONLY_FIRST,
+    ONLY_SECOND,
+    UNTESTED,
+    HotspotErrors,
+)
 from gclviz.figures.colouring import Groups, Scale
-from gclviz.figures.style import BLUE, GREY, HEAT, ORANGE, Figure, axis, figure, named_ticks, rule
+from gclviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, figure, named_ticks, rule
 
-OUTCOMES = ["Both right", "Only A right", "Only B right", "Both wrong", "Not tested"]
 _CHANGE = [[0, BLUE], [0.5, "#c4c9d2"], [1, ORANGE]]
+# In drawing order, so that the nodes on which the runs differ lie on top.
+OUTCOMES = {
+    UNTESTED: ("Untested", "rgba(138,147,163,0.2)"),
+    BOTH_RIGHT: ("Both right", "#8fb8de"),
+    BOTH_WRONG: ("Both wrong", "#b5123e"),
+    ONLY_FIRST: ("Only A right", "#009e73"),
+    ONLY_SECOND: ("Only B right", "#e69f00"),
+}
 
 
 def by_outcome(outcomes: np.ndarray) -> Groups:
-    colours = ["#8fb8de", "#009e73", "#e69f00", str(HEAT[-1][1]), "rgba(138,147,163,0.3)"]
-    return Groups("who is right", outcomes, OUTCOMES, colours)
+    codes = (outcomes[:, None] == list(OUTCOMES)).argmax(axis=1)
+    names, colours = map(list, zip(*OUTCOMES.values(), strict=True))
+    return Groups("who is right", codes, names, colours)
 
 
 def _reach(change: np.ndarray) -> float:

@@ -39,6 +39,11 @@ def start(owner: str, comparison: Comparison) -> None:
     if owner == HOST:
         task.hold(owner, math.inf)
     with _lock:
+        # A guest who never comes back would keep their graphs in memory.
+        for gone in [
+            o for o, own in _held.items() if all(e.task.done.is_set() for e in own.values())
+        ]:
+            del _held[gone]
         _held.setdefault(owner, {})[comparison.token] = UnderWay(comparison, task)
 
 
@@ -68,5 +73,9 @@ def collect(owner: str) -> None:
         own = _held.get(owner, {})
         ended = [own.pop(token).task for token in list(own) if own[token].task.done.is_set()]
     for task in ended:
-        if not task.cancelled:
-            task.result()
+        if task.cancelled:  # not by its owner, who would no longer hold it
+            raise GclvizError(
+                f"On a shared server, a comparison stops after {GUEST_SECONDS / 60:g} minutes, or "
+                "once its page is left. Its finished trials are kept, and you can train the rest."
+            )
+        task.result()

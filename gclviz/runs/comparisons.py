@@ -16,7 +16,7 @@ from gclviz.runs.summaries import summarise
 from gclviz.runs.sweep import Configuration, Sweep
 
 BASELINES = {method_info(name).title: name for name in ("propagation", "raw")}
-PROPAGATION = next(iter(BASELINES))
+PROPAGATION, RAW = BASELINES
 
 DETECTOR, JOINT = "dci", "Joint"
 _INFOMAX = {"DGI": "dgi", "DCI": "dci", "Soft DCI (ours)": "soft-dci"}

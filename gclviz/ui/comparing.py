@@ -7,11 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from gclviz.export.commands import changed_settings
+from gclviz.export.tables import table_bytes
 from gclviz.figures import sweeps as figures
 from gclviz.figures.sweeps import DIGITS, SCALES, spread_text
 from gclviz.figures.training import METRIC_TITLES
 from gclviz.runs import comparing
-from gclviz.runs.comparisons import Comparison
+from gclviz.runs.comparisons import RAW, Comparison
 from gclviz.runs.queue import QUEUE
 from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
 from gclviz.settings import CUSTOM_ENCODER, SPECS, as_text
@@ -47,8 +48,8 @@ def inherited(desk: Desk, method: str | None = None) -> dict[str, Any]:
 
 
 def settings_note(chosen: dict[str, Any]) -> str:
-    listed = ", ".join(f"{name} = {as_text(value)}" for name, value in chosen.items())
-    return f" Set apart from the defaults: {plain(listed)}." * bool(chosen)
+    listed = ", ".join(f"{name}={as_text(value)}" for name, value in chosen.items())
+    return f" With {plain(listed)}." * bool(chosen)
 
 
 def launch(comparison: Comparison, about: str, narrow: bool = False) -> pd.DataFrame:
@@ -141,6 +142,8 @@ def verdict(first: str, second: str, gap: Difference, metric: str) -> str:
     size = f"{amount(gap.mean)} {'AUC' if metric == 'auc' else 'points'}"
     if gap.seeds < 2:
         return f"{first} against {second}: {size} on one seed, which cannot show seed noise."
+    if gap.low == gap.high == 0:
+        return f"{first} and {second} score **the same** on each of {gap.seeds} seeds."
     detail = f"{size}, 95% interval {amount(gap.low)} to {amount(gap.high)}, {gap.seeds} seeds."
     if not gap.beyond_noise:
         return f"{first} and {second} are **within seed noise** of each other: {detail}"
@@ -150,13 +153,21 @@ def verdict(first: str, second: str, gap: Difference, metric: str) -> str:
 
 def has_scores(table: pd.DataFrame) -> bool:
     if table["test"].isna().all():
-        st.info("No trial has finished yet. Results fill in here as they do, and are kept.")
+        labels = table["configuration"].unique()
+        planned = ", ".join(labels) if len(labels) < 12 else f"{len(labels)} configurations"
+        st.info(
+            "No trial has finished yet. Results fill in here as they do, and are kept.\n\n"
+            f"Planned for each seed: {plain(planned)}."
+        )
     return bool(table["test"].notna().any())
 
 
 def side_by_side(comparison: Comparison, table: pd.DataFrame, subject: str, reference: str) -> None:
     """Every configuration against `reference`, with a verdict on `subject`."""
-    labels, metric = list(table["configuration"].unique()), comparison.metric
+    # Raw features tend to trail so far that the others would merge. The table still has them.
+    means, metric = table.groupby("configuration", sort=False)["test"].mean(), comparison.metric
+    hidden = RAW if reference != RAW and means.idxmin() == RAW else None
+    labels = [label for label in means.index if label != hidden]
     gaps = {
         label: paired_difference(table, label, reference, "test")
         for label in labels
@@ -166,7 +177,7 @@ def side_by_side(comparison: Comparison, table: pd.DataFrame, subject: str, refe
     height = max(250, 120 + 26 * len(labels))
     left, right = st.columns(2, gap="medium")
     with left:
-        chart("scores", figures.scores(table, metric), height)
+        chart("scores", figures.scores(table[table["configuration"] != hidden], metric), height)
     with right:
         chart("differences", figures.differences(gaps, reference, metric), height)
     details(comparison, table)
@@ -189,8 +200,9 @@ def details(comparison: Comparison, table: pd.DataFrame) -> None:
 
 def summary_table(table: pd.DataFrame, metric: str) -> None:
     summary, unit = summarise(table, []), METRIC_TITLES[metric]
-    best = best_of(summary).name
-    shown = {"configuration": summary.index, "best": np.where(summary.index == best, "★", "")}
+    best = best_of(summary)
+    ties = np.isclose(summary["validation"], best["validation"]).sum() - 1
+    shown = {"configuration": summary.index, "best": np.where(summary.index == best.name, "★", "")}
     for score in ("validation", "test"):
         pairs = zip(summary[score], summary[f"{score}_std"], strict=True)
         shown[f"{score} {unit}"] = [spread_text(*pair, metric) for pair in pairs]
@@ -220,8 +232,18 @@ def summary_table(table: pd.DataFrame, metric: str) -> None:
         frame, hide_index=True, column_config=config, height=height, row_height=30, placeholder="–"
     )
     splits = table["scored_on"].dropna().unique()
-    st.caption(
-        f"★ **{plain(best)}** is best on validation. Scored on: {plain('; '.join(splits))}."
+    words, download = st.columns([5, 1], vertical_alignment="center")
+    options: dict[str, Any] = {
+        "on_click": "ignore",
+        "icon": ":material/download:",
+        "width": "stretch",
+    }
+    download.download_button(
+        "All trials", lambda: table_bytes(table, "csv"), "trials.csv", "text/csv", **options
+    )
+    words.caption(
+        f"★ **{plain(best.name)}** is best on validation{f', tied with {ties} more' * bool(ties)}. "
+        f"Scored on: {plain('; '.join(splits))}."
         + " :orange[**These splits differ, so their scores do not compare.**]" * (len(splits) > 1)
         + " Each interval stands alone: among many, one in twenty misses by chance."
     )

@@ -115,7 +115,7 @@ def two_runs(desk: Desk) -> None:
         cell.metric(f"{letter}, test", score, help=f"One seed, on the {run.protocol.name}.")
     wins = [np.flatnonzero(outcomes == code) for code in (ONLY_FIRST, ONLY_SECOND)]
     for cell, code, nodes in zip(cells[2:], (ONLY_FIRST, ONLY_SECOND), wins, strict=False):
-        cell.metric(figures.OUTCOMES[code], f"{len(nodes):,}" if is_scored else "–")
+        cell.metric(figures.OUTCOMES[code][0], f"{len(nodes):,}" if is_scored else "–")
     cells[4].metric(
         f"Mean {column}, A and B", f"{a.mean():.3g}, {b.mean():.3g}", help=terms()[column]
     )
