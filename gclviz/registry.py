@@ -132,7 +132,7 @@ def resolve_settings(method: str, graph: "Graph", chosen: Mapping[str, Any]) -> 
             raise GclvizError(f"{info.title} has no setting {name!r}.")
     if values.get("task", "auto") == "auto":
         values["task"] = graph.task
-    settings = Settings(**_preset(info.name, graph.name, values) | values)
+    settings = Settings(**_preset(info, graph.name, values) | values)
     settings = replace(
         settings,
         scheme=_scheme(info, settings),
@@ -151,16 +151,27 @@ def default_clusters(graph: "Graph") -> int:
     return int(min(count, graph.num_nodes, SPECS["clusters"].high))
 
 
-def _preset(method: str, graph_name: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    tables = _presets().get(method, {})
+def _preset(info: MethodInfo, graph_name: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """The tables of presets.toml that apply, merged as its header describes."""
+    keys = ("default", chosen["task"], graph_name)
+    tables = _tables(info.name, keys)
+    if chosen["task"] == "anomaly" or chosen.get("scheme", "auto") not in ("auto", "frozen"):
+        tables += _tables("supervised", keys)
+    offered = [table["encoder"] for table in tables if table.get("encoder") in info.encoders]
+    encoder = chosen.get("encoder", offered[-1] if offered else Settings.encoder)
     preset: dict[str, Any] = {}
-    for key in ("default", chosen["task"], graph_name):
-        preset |= tables.get(key, {})
-    # A table may hold a sub-table for an encoder, which applies when that encoder is in use.
-    encoder = chosen.get("encoder", preset.get("encoder", Settings.encoder))
-    for key in ("default", chosen["task"], graph_name):
-        preset |= tables.get(key, {}) | tables.get(key, {}).get(encoder, {})
-    return {name: checked(name, v) for name, v in preset.items() if not isinstance(v, dict)}
+    for table in tables:
+        preset |= table | table.get(encoder, {})
+    values = {name: checked(name, v) for name, v in preset.items() if not isinstance(v, dict)}
+    values["encoder"] = encoder
+    return {name: value for name, value in values.items() if name in info.setting_names}
+
+
+def _tables(method: str, keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    family = [_presets().get(method, {})]
+    while "like" in family[0]:
+        family.insert(0, _presets()[family[0]["like"]])
+    return [member[key] for key in keys for member in family if key in member]
 
 
 def _scheme(info: MethodInfo, settings: Settings) -> str:

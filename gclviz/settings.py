@@ -89,6 +89,9 @@ class Settings:
         low=1, high=100_000)
     finetune_rate: float = _setting(
         0.01, "labels", "Learning rate on labels", "Adam's step size for cross-entropy.", low=1e-8)
+    balance: bool = _setting(
+        False, "labels", "Balance classes",
+        "Weigh cross-entropy so that each class counts equally, however rare. Not in the papers.")
     patience: int = _setting(
         30, "labels", "Patience",
         "Cross-entropy stops after this many epochs without a better validation score.",

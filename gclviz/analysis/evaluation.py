@@ -89,7 +89,7 @@ class Protocol:
         return metrics, arrays | {"fold_test_auc": test, "fold_val_auc": validation}
 
     def frozen(self, z: Matrix) -> tuple[dict, dict[str, np.ndarray]]:
-        logits = []
+        logits: list[np.ndarray] = []
         for split in self.splits:
             report(len(logits) / len(self.splits))
             logits.append(self.probe(z, split))

@@ -51,19 +51,19 @@ class Stack(Encoder):
             else:
                 layers.append(GIN(self.width, width, generator))
             self.width = layers[-1].width
-        self.layers = nn.ModuleList(layers)
-        self.maps = [layer.linear for layer in layers]
+        self.layers, self.convolutions = nn.ModuleList(layers), layers
         self.rate, self.generator = settings.dropout, generator
         self.activated = len(layers) - (not settings.last_activation)
         self.is_random, self.reads_weights = self.rate > 0, settings.encoder != "gat"
 
     def transform(self, features: Features) -> Tensor:
-        return self.maps[0](features.dropped_out(self.rate * self.training, self.generator))
+        first = self.convolutions[0].linear
+        return first(features.dropped_out(self.rate * self.training, self.generator))
 
     def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
-        for depth, layer in enumerate(self.layers):
+        for depth, layer in enumerate(self.convolutions):
             if depth:
-                h = self.maps[depth](dropout(h, self.rate * self.training, self.generator))
+                h = layer.linear(dropout(h, self.rate * self.training, self.generator))
             h = layer(h, graph)
             if depth < self.activated:
                 h = layer.activation(h)

@@ -15,7 +15,7 @@ from gclviz.runs.sweep import Configuration, Seeds, Sweep
 def column_plan(
     name: str, graph: Graph, seeds: Seeds, methods: Collection[str] = ()
 ) -> Sweep | None:
-    """The rows of one table on one graph: those of `methods`, if given. None if that leaves none."""
+    """The rows of one table on one graph: those of `methods`, if given. None if there are none."""
     configurations = [
         Configuration(row[0], fixed=row[1], label=label)
         for label, row in paper_table(name).rows.items()

@@ -96,6 +96,8 @@ class FineTuning(Stage):
         self.protocol, self.split = protocol, split
         self.train_nodes = to_tensor(split.train, device)
         self.train_labels = to_tensor(protocol.labels[split.train], device)
+        sizes = self.train_labels.bincount(minlength=protocol.graph.num_classes)
+        self.class_weights = 1 / sizes.clamp(min=1) if settings.balance else None
         self.best, self.best_score, self.best_epoch = copy_of(model.state_dict()), -1.0, 0
 
     @property
@@ -122,7 +124,8 @@ class FineTuning(Stage):
         if score > self.best_score:
             self.best, self.best_score = copy_of(self.model.state_dict()), score
             self.best_epoch = self.done
-        loss = F.cross_entropy(logits.index_select(0, self.train_nodes), self.train_labels)
+        trained = logits.index_select(0, self.train_nodes)
+        loss = F.cross_entropy(trained, self.train_labels, self.class_weights)
         if self.uses_method_loss:
             loss = loss + self.method.loss()
         return {"loss": self._descend([loss]), "validation": score}

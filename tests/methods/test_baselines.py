@@ -65,11 +65,11 @@ def test_cca_ssg(monkeypatch):
 
 def test_bgrl_and_its_moving_target(monkeypatch):
     trainer = trainer_for("bgrl", epochs=3, momentum=0.6, learning_rate=0.1)
-    method, first = trainer.method, trainer.method.encoder.maps[0].weight.detach().clone()
+    method, first = trainer.method, trainer.method.encoder.layers[0].linear.weight.detach().clone()
     trainer.step()
     momentum = 1 - (1 - 0.6) * (np.cos(np.pi / 3) + 1) / 2
-    wanted = momentum * first + (1 - momentum) * method.encoder.maps[0].weight
-    assert_close(method.target.maps[0].weight, wanted)
+    wanted = momentum * first + (1 - momentum) * method.encoder.layers[0].linear.weight
+    assert_close(method.target.layers[0].linear.weight, wanted)
 
     views = spy(monkeypatch, method.context, "augment")
     fast = method.loss()
