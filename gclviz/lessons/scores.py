@@ -1,0 +1,34 @@
+"""Scores over seeds, and whether the gap between two methods is more than noise."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gclviz.lessons.training import Trail
+from gclviz.runs.summaries import Difference, paired_difference
+
+
+def score_table(trails: Sequence[Trail]) -> pd.DataFrame:
+    """A row for each finished run. Nothing in a lesson is chosen by these."""
+    rows = [
+        (each.title, each.run.settings.seed, each.run.metrics[f"test_{each.run.protocol.metric}"])
+        for each in trails
+        if each.finished
+    ]
+    return pd.DataFrame(rows, columns=["configuration", "seed", "test"])
+
+
+def gap(table: pd.DataFrame, first: str, second: str) -> Difference | None:
+    """None until both have finished the same two seeds."""
+    seeds = [set(table["seed"][table["configuration"] == name]) for name in (first, second)]
+    return paired_difference(table, first, second, "test") if len(seeds[0] & seeds[1]) > 1 else None
+
+
+def verdict(difference: Difference, first: str, second: str) -> str:
+    if not difference.beyond_noise:
+        return "That is within seed noise: these runs show no winner."
+    return f"That is beyond seed noise: {first if difference.mean > 0 else second} wins here."
+
+
+def signed(value: float, digits: int) -> str:
+    return f"{value:+.{digits}f}".replace("-", "−")

@@ -1,0 +1,101 @@
+"""What a lesson is made of."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+from gclviz.figures.style import Figure
+from gclviz.lessons.training import Heats, Plan
+from gclviz.settings import SPECS, as_text
+
+_T = TypeVar("_T")
+Values = Mapping[str, Any]  # where a lesson's controls stand, by name
+
+
+@dataclass(frozen=True)
+class Control:
+    """A few stops, so that a class asks for the same results again and again."""
+
+    label: str
+    options: tuple[Any, ...]
+    default: Any
+    term: str = ""  # whose definition is its help
+    kind: str = "slider"  # or "buttons", or "several" for any number of the options
+
+    def read(self, text: str) -> Any:
+        """The value in a URL. What it has wrong is taken as not given."""
+        if self.kind == "several":
+            return tuple(option for option in self.options if option in text.split(","))
+        return next((each for each in self.options if as_text(each) == text.lower()), self.default)
+
+
+def setting(name: str, options: tuple[Any, ...], default: Any) -> Control:
+    return Control(SPECS[name].label, options, default, name)
+
+
+SEED = Control("Seed", tuple(range(100)), 0)
+TAU = setting("tau", (0.05, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0), 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """All that a step shows beside its words."""
+
+    figures: list[Figure]  # side by side
+    equation: str  # LaTeX
+    facts: dict[str, str]  # measured, to fill the step's text
+
+
+@dataclass(frozen=True)
+class Step:
+    """`draw` and `trains` name the controls that they read as their parameters. A step that trains
+    gets its `Progress` as `runs`, and is drawn again as that grows."""
+
+    key: str
+    draw: Callable[..., Board]
+    controls: tuple[str, ...]  # those that it shows
+    trains: Callable[..., Heats] | None = None
+    click: Callable[[Values, int], Values] | None = None  # what a click on a node changes
+    widths: tuple[int, ...] = (1, 1)  # of its figures
+
+
+@dataclass(frozen=True)
+class SetUp:
+    """A lesson's runs, and where the dashboard opens on the last of them."""
+
+    plans: tuple[Plan, ...]
+    page: str
+    view: Values = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    key: str
+    controls: Mapping[str, Control]
+    steps: tuple[Step, ...]
+    set_up: Callable[..., SetUp]
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {name: control.default for name, control in self.controls.items()}
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
+
+
+def arguments(function: Callable[..., Any], values: Values) -> tuple[Any, ...]:
+    """Only what `function` reads, so that no other control spoils its cache."""
+    return tuple(values[name] for name in _parameters(function))
+
+
+def call(function: Callable[..., _T], values: Values) -> _T:
+    return function(*arguments(function, values))
+
+
+def choosing(name: str) -> Callable[[Values, int], Values]:
+    """For `Step.click`: the clicked node becomes the value of the control `name`."""
+    return lambda values, node: {name: node}

@@ -1,0 +1,74 @@
+"""One step of a lesson on the page: its pictures and equation, and its words."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from gclviz.errors import GclvizError
+from gclviz.lessons import text, training
+from gclviz.lessons.drawing import waiting
+from gclviz.lessons.step import Board, Lesson, Step, Values, arguments, call
+from gclviz.ui import classroom, work
+from gclviz.ui.chart import chart
+from gclviz.ui.words import plain, terms
+
+_FIRST_LOOK_SECONDS = 0.1
+
+
+def board_of(step: Step, values: Values) -> tuple[Board, bool]:
+    """What there is to show by now, and whether that is all. It never waits for training."""
+    runs = None
+    if step.trains is not None:
+        heats = call(step.trains, values)
+        runs = work.eventually("Training", training.train, heats, lane="lesson")
+        if runs is None:
+            runs = training.so_far(heats, _FIRST_LOOK_SECONDS)
+            shown = runs.token
+            work.rerun_when(lambda: training.so_far(heats).token != shown)
+        if not runs.trails:
+            return Board([waiting("Waiting to train…") for _ in step.widths], "", {}), False
+    board = work.compute("Drawing", step.draw, *arguments(step.draw, {**values, "runs": runs}))
+    return board, runs is None or runs.complete
+
+
+def pictures(lesson: Lesson, step: Step, board: Board) -> None:
+    def clicked(nodes: list[int]) -> None:
+        if step.click and nodes:
+            classroom.change(lesson, step.click(classroom.values_of(lesson), nodes[0]))
+
+    with st.container(key="learn-board"):
+        for number, (column, figure) in enumerate(
+            zip(st.columns(step.widths, gap="medium"), board.figures, strict=True)
+        ):
+            with column:
+                key = f"{lesson.key}-{step.key}-{number}"
+                chart(key, figure, "var(--chart)", clicked if step.click else None)
+    with st.container(key="learn-equation"):
+        st.latex(board.equation)
+
+
+def _parts(words: text.Text, step: Step, facts: Mapping[str, str] | None) -> dict[str, str]:
+    return {part: text.filled(words.steps[step.key][part], facts, terms()) for part in text.PARTS}
+
+
+def words(lesson: Lesson, step: Step, facts: Mapping[str, str] | None) -> None:
+    """`facts` is None while they are still being measured."""
+    found = text.text_of(lesson.key)
+    try:
+        parts = _parts(found, step, facts)
+    except GclvizError as error:
+        found = text.refused(lesson.key, f"In [{step.key}]: {error}")
+        parts = _parts(found, step, facts)
+    with st.container(key="learn-words"):
+        st.subheader(parts["title"], anchor=False)
+        st.markdown(parts["text"], unsafe_allow_html=True)
+        # A key for each step, so that the next answer starts hidden.
+        with st.container(key=f"learn-predict-{lesson.key}-{step.key}", gap="xsmall"):
+            st.markdown(f"**Predict, then try.** {parts['predict']}", unsafe_allow_html=True)
+            with st.expander("Reveal", key=f"reveal-{lesson.key}-{step.key}"):
+                answer = (
+                    "The answer comes when training ends." if facts is None else parts["reveal"]
+                )
+                st.markdown(answer, unsafe_allow_html=True)
+        if found.problem:
+            st.warning(plain(found.problem), icon=":material/edit_note:")
