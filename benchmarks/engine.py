@@ -104,8 +104,8 @@ def short_run(name: str, epoch: Target | None, rest: Target | None, k: int = 2) 
 
 def _edges_page(run: Run, **view: Any) -> None:
     run.measure(view.get("tau"))
-    run.measure(on="learned", **view)
-    run.learned(**view).summary()
+    learned = run.learned(**view)
+    learned.summary(), learned.around(0, run.measure(on="learned", **view))
 
 
 def _sliders(run: Run, name: str, gb: float | None) -> Iterator[Row]:

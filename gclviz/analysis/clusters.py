@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from gclviz.analysis.memo import memoised
@@ -15,7 +14,7 @@ from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.methods.clusterscl import log_assignments
 from gclviz.ops.device import to_numpy, to_tensor
-from gclviz.ops.kmeans import kmeans, refine, silhouettes
+from gclviz.ops.kmeans import distances_to, kmeans, refine, silhouettes
 from gclviz.ops.progress import report
 from gclviz.ops.sampling import permutation, seeded
 
@@ -43,11 +42,11 @@ class Clusters:
 
     @cached_property
     def distances(self) -> np.ndarray:
-        return to_numpy(torch.cdist(self.points, self._prototypes))
+        return to_numpy(distances_to(self.points, self._prototypes))
 
     def soft(self, kappa: float) -> np.ndarray:
         """p(c | v) ∝ exp(h · w_c / κ), a row per node."""
-        return to_numpy(log_assignments(self.points, self._prototypes, kappa).exp())
+        return to_numpy(log_assignments(self.points, self._prototypes, kappa).exp_())
 
     @cached_property
     def nodes(self) -> pd.DataFrame:
@@ -87,7 +86,8 @@ class Clusters:
         places = np.full((len(self.prototypes), 2), np.nan)
         for cluster in np.flatnonzero(self.sizes):
             members = np.flatnonzero(self.assignment == cluster)
-            nearest = members[np.argsort(self.distances[members, cluster])[:_NEAREST_MEMBERS]]
+            count = min(_NEAREST_MEMBERS, len(members))
+            nearest = members[np.argpartition(self.distances[members, cluster], count - 1)[:count]]
             places[cluster] = np.median(xy[nearest], axis=0)
         return places
 

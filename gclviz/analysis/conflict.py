@@ -11,27 +11,41 @@ from torch import Tensor
 
 from gclviz.contrast.alpha import alphas
 from gclviz.contrast.conflict import GradientWeights, gradient_weights, node_conflict
-from gclviz.contrast.push import HUB_SAMPLE
+from gclviz.contrast.push import exact_pairs
 from gclviz.contrast.softmax import Softmax
 from gclviz.contrast.sums import Summation
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import undirected_pairs
 from gclviz.ops.adjacency import Adjacency
-from gclviz.ops.dense import unit
+from gclviz.ops.dense import inner_products, unit
 from gclviz.ops.device import to_numpy
-from gclviz.ops.sampling import permutation, seeded
+from gclviz.ops.sampling import permutation, seeded, uniform
+from gclviz.ops.sorting import sort_with_order
 
 COLUMNS = ("inter", "intra", "positive", "total", "share", "lift")
-EXACT_NODES, SAMPLED_NEGATIVES = 25_000, 2048
+# The exact sums cost N² D, so a space of more than 128 columns reaches its limit sooner.
+EXACT_NODES, SAMPLED_NEGATIVES = 21_000, 1024
 QUICK_EXACT_NODES = 5000  # for curves, which take many measurements
 EXACT_TWO_HOP_PAIRS = 200_000_000
+_PLAIN_WIDTH, _STRATA = 128, 128
 
 
-def summation_for(nodes: int, device: torch.device, exact_nodes: int = EXACT_NODES) -> Summation:
+def summation_for(h: Tensor, exact_nodes: int = EXACT_NODES) -> Summation:
     """Exact up to `exact_nodes`. Above, always the same sample, so that a map holds still."""
-    if nodes <= max(exact_nodes, SAMPLED_NEGATIVES):
+    nodes, width = h.shape
+    limit = exact_nodes * min(1, _PLAIN_WIDTH / width) ** 0.5
+    if nodes <= max(limit, min(exact_nodes, QUICK_EXACT_NODES), SAMPLED_NEGATIVES):
         return Summation()
-    return Summation(sample=permutation(nodes, seeded(0, device))[:SAMPLED_NEGATIVES])
+    # Evenly spaced through the nodes, grouped by direction. Every node keeps the same chance, and
+    # every region of the space gets its share, which a plain sample would leave to luck.
+    generator = seeded(0, h.device)
+    shuffled = permutation(nodes, generator)
+    pivots = h[shuffled[:_STRATA]]
+    strata = torch.cat([inner_products(part, pivots).max(1).indices for part in h.split(2**13)])
+    order = shuffled[sort_with_order(strata[shuffled], _STRATA)[1]]
+    steps = torch.arange(SAMPLED_NEGATIVES, device=h.device) * nodes
+    start = (uniform(1, generator) * (nodes - 1)).long()
+    return Summation(sample=order[(steps + start) // SAMPLED_NEGATIVES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +89,11 @@ class Conflict:
 
     @cached_property
     def edge_alphas(self) -> tuple[np.ndarray, np.ndarray]:
-        """GW-NCE's α on view 2's edges (inter-view) and view 1's (intra-view), both ways averaged."""
+        """α on view 2's edges (inter-view) and view 1's (intra-view), both ways averaged."""
         graphs = self.weights.other_graph, self.weights.own_graph
         inter, intra = (
-            to_numpy(alpha[graph.forward] + alpha[graph.backward]) / 2
+            to_numpy(alpha.index_select(0, graph.forward) + alpha.index_select(0, graph.backward))
+            / 2
             for alpha, graph in zip(alphas(self.weights), graphs, strict=True)
         )
         return inter, intra
@@ -92,18 +107,20 @@ def measure_conflict(
     tau: float,
     exact_nodes: int = EXACT_NODES,
 ) -> Conflict:
-    how = summation_for(len(u), u.device, exact_nodes)
-    sizes = graphs[1].pattern.offsets.diff()
-    sample_hubs = bool(sizes.max() > HUB_SAMPLE) and (
-        how.estimated or bool(sizes.square().sum() > max(EXACT_TWO_HOP_PAIRS, exact_nodes**2 / 4))
-    )
-    softmax = Softmax(u, v, tau, graphs, how)
-    weights = gradient_weights(softmax, sampler=seeded(0, u.device) if sample_hubs else None)
+    return conflict_of(Softmax(u, v, tau, graphs, summation_for(u, exact_nodes)), exact_nodes)
+
+
+@torch.no_grad()
+def conflict_of(softmax: Softmax, exact_nodes: int = EXACT_NODES) -> Conflict:
+    graph = softmax.graphs[1]
+    too_many = exact_pairs(graph) > max(EXACT_TWO_HOP_PAIRS, exact_nodes**2 / 4)
+    estimated = softmax.how.estimated or too_many
+    weights = gradient_weights(softmax, 0, seeded(0, graph.source.device) if estimated else None)
     columns = {name: values.cpu().numpy() for name, values in node_conflict(weights).items()}
     total = softmax.totals[0]
     return Conflict(
         pd.DataFrame(columns, dtype=float),
-        how.estimated or sample_hubs,
+        estimated,
         weights,
         total.cpu().numpy(),
         to_numpy(softmax.positive_logit.exp() / total),

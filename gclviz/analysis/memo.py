@@ -2,17 +2,28 @@
 
 import functools
 import threading
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import is_dataclass
+from itertools import islice
 from typing import Any, ParamSpec, TypeVar
 
-BUDGET_BYTES = 768 * 2**20
+import psutil
+
+from gclviz.ops.footprint import Blocks, blocks_of, size_of
+
+__all__ = ["clear", "is_cached", "key_of", "memoised", "size_of"]
+
+# One page of a large graph needs several results of that graph's size at once. So the budget is a
+# multiple of the largest result held, between these limits.
+BUDGET_BYTES = 512 * 2**20
+MOST_BYTES = min(2560 * 2**20, psutil.virtual_memory().total // 6)
+_LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
+_MEASURED_AGAIN = 12  # of the newest, because results grow as their cached properties are read
 
 _P, _R = ParamSpec("_P"), TypeVar("_R")
 _lock = threading.Lock()
-_entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+_entries: OrderedDict[Hashable, tuple[Any, Blocks]] = OrderedDict()
 _computing: dict[Hashable, threading.Lock] = {}
 
 
@@ -54,28 +65,27 @@ def is_cached(function: Callable[..., Any], *args: Any) -> bool:
     return key_of(function, *args) in _entries
 
 
-def _keep(key: Hashable, result: Any) -> None:
-    size = size_of(result)
+def clear() -> None:
     with _lock:
-        _entries[key] = result, size
-        held = sum(size for _, size in _entries.values())
-        while len(_entries) > 1 and (held > BUDGET_BYTES or len(_entries) > MAX_ENTRIES):
-            held -= _entries.popitem(last=False)[1][1]
+        _entries.clear()
 
 
-def size_of(value: Any) -> int:
-    """The bytes of the arrays, tensors and tables inside `value`."""
-    if hasattr(value, "nbytes"):
-        return value.nbytes
-    if hasattr(value, "memory_usage"):
-        return int(value.memory_usage().sum())
-    if hasattr(value, "indptr"):
-        return value.data.nbytes + value.indices.nbytes
-    if is_dataclass(value):
-        # A graph that a result refers to belongs to its run.
-        value = [
-            part for part in list(vars(value).values()) if not hasattr(type(part), "fingerprint")
-        ]
-    if isinstance(value, dict):
-        value = list(value.values())
-    return sum(map(size_of, value[:64])) if isinstance(value, list | tuple) else 0
+def _keep(key: Hashable, result: Any) -> None:
+    with _lock:
+        _entries[key] = result, {}
+        for recent, (value, _) in list(islice(reversed(_entries.items()), _MEASURED_AGAIN)):
+            _entries[recent] = value, blocks_of(value)
+        # Memory that results share counts once, and until the last of them goes.
+        held: Blocks = {}
+        for _, blocks in _entries.values():
+            held |= blocks
+        total = sum(held.values())
+        if total <= BUDGET_BYTES and len(_entries) <= MAX_ENTRIES:
+            return
+        largest = max(sum(blocks.values()) for _, blocks in _entries.values())
+        budget = max(BUDGET_BYTES, min(MOST_BYTES, _LARGEST_TIMES * largest))
+        holders = Counter(block for _, blocks in _entries.values() for block in blocks)
+        while len(_entries) > 1 and (total > budget or len(_entries) > MAX_ENTRIES):
+            for block, size in _entries.popitem(last=False)[1][1].items():
+                holders[block] -= 1
+                total -= 0 if holders[block] else size

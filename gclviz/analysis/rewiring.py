@@ -7,19 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
-from gclviz.analysis.conflict import (
-    EXACT_NODES,
-    QUICK_EXACT_NODES,
-    Conflict,
-    measure_conflict,
-    summation_for,
-)
+from gclviz.analysis.conflict import Conflict, conflict_of, measure_conflict, summation_for
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.snapshot import Snapshot, contrast_space
 from gclviz.contrast.candidates import Candidates, find_candidates
 from gclviz.contrast.softmax import Softmax
 from gclviz.contrast.structure import edge_scores, edge_terms
+from gclviz.contrast.sums import Summation
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.statistics import homophily, stranded
@@ -27,8 +23,11 @@ from gclviz.nn.inputs import adjacency_of
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.device import pick_device, to_numpy
 from gclviz.ops.progress import report
+from gclviz.ops.sorting import descending_order, largest
+from gclviz.ops.sparse import pair_dots
 
 STATUSES = ("kept", "added", "dropped")
+WHOLE_RANKING = 100_000
 
 
 @memoised
@@ -44,14 +43,29 @@ def candidates_of(graph: Graph, k: int) -> Candidates:
 
 
 @memoised
-def _softmax(snapshot: Snapshot, tau: float) -> Softmax:
+def _summation(snapshot: Snapshot) -> Summation:
+    return summation_for(contrast_space(snapshot))
+
+
+@memoised
+def _softmax(graph: Graph, snapshot: Snapshot, tau: float) -> Softmax:
+    """Z_i does not depend on the edges, so every view at this τ shares these sums."""
+    h, whole = contrast_space(snapshot), whole_graph(graph)
+    return Softmax(h, h, tau, (whole, whole), _summation(snapshot))
+
+
+@memoised
+def _similarities(graph: Graph, snapshot: Snapshot, k: int) -> Tensor:
     h = contrast_space(snapshot)
-    return Softmax(h, h, tau, how=summation_for(len(h), h.device))
+    return pair_dots(candidates_of(graph, k).pattern, h, h)
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Every candidate pair, best first. A learned graph is the first δ |E| of them."""
+    """Candidate pairs, best first. A learned graph is the first δ |E| of them.
+
+    Of more than WHOLE_RANKING candidates, the rest are listed only if they are edges.
+    """
 
     pairs: np.ndarray  # (C, 2)
     scores: np.ndarray
@@ -61,22 +75,27 @@ class Ranking:
 
 
 @memoised
-def rank_candidates(graph: Graph, snapshot: Snapshot, tau: float, k: int) -> Ranking:
-    whole, candidates = whole_graph(graph), candidates_of(graph, k)
-    softmax, pairs = _softmax(snapshot, tau), candidates.pairs
-    terms = [term for view in (0, 1) for term in edge_terms(softmax, candidates, view, whole)]
-    scores = to_numpy(edge_scores(terms))
-    # Positive floats sort as their bits do, and torch sorts integers several times as fast.
-    order = torch.from_numpy(-scores.view(np.int32)).argsort(stable=True).numpy()
-    is_edge = np.zeros(len(pairs), bool)
-    is_edge[to_numpy(candidates.edges)] = True
-    return Ranking(
-        np.stack([to_numpy(end.int())[order] for end in (pairs.source, pairs.target)], axis=1),
-        scores[order],
-        to_numpy(pairs.weight)[order],
-        is_edge[order],
-        candidates.cap_note if candidates.cap else "",
+def _scores(graph: Graph, snapshot: Snapshot, tau: float, k: int) -> Tensor:
+    whole, softmax = whole_graph(graph), _softmax(graph, snapshot, tau)
+    similarity = _similarities(graph, snapshot, k).to(softmax.views[0].dtype)
+    inter, miss = edge_terms(softmax, candidates_of(graph, k), 1, whole, similarity)
+    # With equal views the intra-view term is the inter-view one again.
+    return edge_scores([inter]).lerp_(edge_scores([miss]), 1 / 3).float()
+
+
+def _ranking(candidates: Candidates, scores: Tensor, count: int) -> Ranking:
+    is_edge = torch.zeros_like(scores, dtype=torch.bool).index_fill_(0, candidates.edges, True)
+    best = largest(scores, count if len(scores) > WHOLE_RANKING else len(scores))
+    listed = is_edge.index_fill(0, best, True).nonzero()[:, 0]
+    pairs, scores = candidates.pairs.subset(listed), scores.index_select(0, listed)
+    order, is_edge = descending_order(scores), is_edge.index_select(0, listed)
+    # Two int32 ends move as one int64.
+    ends = torch.stack([pairs.source.int(), pairs.target.int()], 1).view(torch.int64)[:, 0]
+    packed, ranked_scores, weights, flags = (
+        to_numpy(column.index_select(0, order)) for column in (ends, scores, pairs.weight, is_edge)
     )
+    note = candidates.cap_note if candidates.cap else ""
+    return Ranking(packed.view(np.int32).reshape(-1, 2), ranked_scores, weights, flags, note)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +103,7 @@ class LearnedGraph:
     original: Graph
     ranking: Ranking
     delta: float
-
-    @property
-    def size(self) -> int:
-        return min(round(self.delta * self.original.num_edges), len(self.ranking.pairs))
+    size: int  # its number of edges
 
     @property
     def edges(self) -> np.ndarray:
@@ -105,19 +121,22 @@ class LearnedGraph:
         return dict(zip(STATUSES, found, strict=True))
 
     def with_status(self, status: str) -> np.ndarray:
-        return self.ranking.pairs[self.positions[status]]
+        return self.ranking.pairs.take(self.positions[status], axis=0)
 
     @cached_property
     def stranded(self) -> np.ndarray:
         return stranded(self.edges, self.original.degrees)
 
+    @cached_property
+    def _homophily(self) -> float | None:
+        return homophily(self.edges, self.original.labels)
+
     def summary(self) -> dict[str, float | None]:
         counts = {status: len(found) for status, found in self.positions.items()}
-        homophilous = homophily(self.edges, self.original.labels)
-        return counts | {"stranded": len(self.stranded), "homophily": homophilous}
+        return counts | {"stranded": len(self.stranded), "homophily": self._homophily}
 
     def table(self, conflict: Conflict, rows: np.ndarray | None = None) -> pd.DataFrame:
-        """The learned edges, best first, then the dropped ones. `conflict` is that on this graph."""
+        """The learned edges, best first, then the dropped ones. `conflict` is this graph's."""
         if rows is None:
             rows = np.concatenate([np.arange(self.size), self.positions["dropped"]])
         ranking, chosen = self.ranking, rows < self.size
@@ -136,31 +155,40 @@ class LearnedGraph:
 
     def rows_at(self, nodes: np.ndarray) -> np.ndarray:
         """The rows of `table` with an end among `nodes`."""
-        rows = np.concatenate([np.arange(self.size), self.positions["dropped"]])
-        return rows[np.isin(self.ranking.pairs[rows], nodes).any(axis=1)]
+        wanted = np.zeros(self.original.num_nodes, bool)
+        wanted[nodes] = True
+
+        def touched(pairs: np.ndarray) -> np.ndarray:
+            return np.flatnonzero(wanted.take(pairs[:, 0]) | wanted.take(pairs[:, 1]))
+
+        dropped = self.positions["dropped"][touched(self.with_status("dropped"))]
+        return np.concatenate([touched(self.edges), dropped])
 
     def around(self, node: int, conflict: Conflict) -> pd.DataFrame:
         """One node's rows of `table`, with the other end's number as `node`."""
         rows = self.rows_at(np.array([node]))
         return self.table(conflict, rows).assign(node=self.ranking.pairs[rows].sum(axis=1) - node)
 
-    def conflict(self, snapshot: Snapshot, tau: float, exact_nodes: int = EXACT_NODES) -> Conflict:
+    def conflict(self, snapshot: Snapshot, tau: float) -> Conflict:
         """The same embeddings, with messages passing on this graph."""
         h = contrast_space(snapshot)
         links = Adjacency.from_arrays(self.edges.astype(np.int64), self.weights, len(h), h.device)
-        return measure_conflict(h, h, (links, links), tau, exact_nodes)
+        known = _softmax(self.original, snapshot, tau)
+        return conflict_of(Softmax(h, h, tau, (links, links), known.how, known))
 
 
+@memoised
 def learned_graph(
     graph: Graph, snapshot: Snapshot, tau: float, delta: float, k: int
 ) -> LearnedGraph:
-    return LearnedGraph(graph, rank_candidates(graph, snapshot, tau, k), delta)
+    scores = _scores(graph, snapshot, tau, k)
+    count = min(round(delta * graph.num_edges), len(scores))
+    return LearnedGraph(graph, _ranking(candidates_of(graph, k), scores, count), delta, count)
 
 
 @memoised
 def conflict_on_original(graph: Graph, snapshot: Snapshot, tau: float) -> Conflict:
-    h, whole = contrast_space(snapshot), whole_graph(graph)
-    return measure_conflict(h, h, (whole, whole), tau)
+    return conflict_of(_softmax(graph, snapshot, tau))
 
 
 @memoised
@@ -177,7 +205,7 @@ def along_delta_and_k(graph: Graph, snapshot: Snapshot, tau: float) -> pd.DataFr
     for done, (k, delta) in enumerate(grid):
         report(done / len(grid))
         learned = learned_graph(graph, snapshot, tau, delta, k)
-        measured = learned.conflict(snapshot, tau, QUICK_EXACT_NODES)
+        measured = learned.conflict(snapshot, tau)
         mean = {"conflict": measured.nodes["total"].mean(), "estimated": measured.estimated}
         rows.append({"k": k, "delta": delta} | learned.summary() | mean)
     table = pd.DataFrame(rows)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gclviz.analysis.memo import memoised
 from gclviz.ops.dense import unit
-from gclviz.ops.device import pick_device, to_tensor
+from gclviz.ops.device import pick_device
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,12 @@ class Snapshot:
         """Unit rows in float16, at half the size. The views read only directions."""
 
         def half(rows: np.ndarray | None) -> np.ndarray | None:
-            return rows if rows is None else unit(torch.from_numpy(rows)).half().numpy()
+            if rows is None:
+                return None
+            result = np.empty(rows.shape, np.float16)
+            for part, place in zip(*(_blocks(each) for each in (rows, result)), strict=True):
+                place.copy_(unit(part))
+            return result
 
         return replace(
             self,
@@ -38,10 +43,18 @@ class Snapshot:
         )
 
 
+def _blocks(rows: np.ndarray) -> tuple[Tensor, ...]:
+    return torch.from_numpy(rows).split(4096)
+
+
+def unit_rows(rows: np.ndarray, device: torch.device) -> Tensor:
+    return unit(torch.as_tensor(rows, dtype=torch.float32, device=device))
+
+
 @memoised
 def directions(snapshot: Snapshot) -> Tensor:
     """The embeddings as unit rows on the device."""
-    return unit(to_tensor(snapshot.embeddings, pick_device()))
+    return unit_rows(snapshot.embeddings, pick_device())
 
 
 @memoised
@@ -49,4 +62,4 @@ def contrast_space(snapshot: Snapshot) -> Tensor:
     """The unit rows that the loss compares, on the device."""
     if snapshot.projection is None:
         return directions(snapshot)
-    return unit(to_tensor(snapshot.projection, pick_device()))
+    return unit_rows(snapshot.projection, pick_device())

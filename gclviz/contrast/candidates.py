@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from gclviz.graphs.graph import Graph
 from gclviz.ops.adjacency import Adjacency
-from gclviz.ops.device import to_tensor
+from gclviz.ops.progress import report
 from gclviz.ops.sparse import Pattern
 
 # Each hop may follow this many paths in all, or this many per node and edge if that is more.
@@ -36,54 +35,80 @@ class Candidates:
         return Pattern(self.pairs.source, self.pairs.target, (self.pairs.num_nodes,) * 2)
 
 
+def path_budget(graph: Graph) -> int:
+    return max(PATH_BUDGET, PATHS_PER_ELEMENT * (graph.num_nodes + graph.num_edges))
+
+
 def find_candidates(graph: Graph, k: int, device: torch.device) -> Candidates:
     """The same graph always gives the same candidates, capped or not."""
-    size, links = graph.num_nodes, graph.adjacency.astype(bool)
-    budget = max(PATH_BUDGET, PATHS_PER_ELEMENT * (size + graph.num_edges))
-    rng, caps = np.random.default_rng(0), []
-    reached = links + sp.eye_array(size, dtype=bool, format="csr")
-    frontier = links
-    for _ in range(k - 1):
-        step, cap = _one_hop_further(frontier, links, budget, rng)
-        frontier, reached = step > reached, reached + step
+    # A pair is one integer, `start << bits | end`, and a set of pairs is a sorted array.
+    bits = graph.num_nodes.bit_length()
+    low, (source, target) = (1 << bits) - 1, graph.edges.T
+    edges = source << bits | target
+    links = frontier = reached = np.sort(np.concatenate([edges, target << bits | source]))
+    rng, caps, found = np.random.default_rng(0), [], [edges]
+    for hop in range(2, k + 1):
+        report((hop - 2) / (k - 1))
+        start, end, cap = _one_hop_further(frontier, links, bits, path_budget(graph), rng)
+        elsewhere = start != end
+        start, end = start[elsewhere], end[elsewhere]
+        found.append(np.minimum(start, end) << bits | np.maximum(start, end))
         caps.append(cap)
+        if hop < k:
+            reached, is_new = _merged(reached, start << bits | end)
+            frontier = reached[is_new]
 
-    upper = sp.triu(reached + reached.T, k=1, format="csr")
-    upper.sort_indices()
-    pairs = np.stack(upper.tocoo().coords, axis=1).astype(np.int64)
-    edges = np.searchsorted(pairs @ [size, 1], graph.edges @ [size, 1])
-    weights = np.full(len(pairs), np.median(graph.edge_weights), np.float32)
-    weights[edges] = graph.edge_weights
-    return Candidates(
-        Adjacency.from_arrays(pairs, weights, size, device),
-        to_tensor(edges, device),
-        to_tensor(np.delete(np.arange(len(pairs)), edges), device),
-        min(filter(None, caps), default=None),
-    )
+    keys, is_new = _merged(edges, np.concatenate([edges[:0], *found[1:]]))
+    at_edges = np.flatnonzero(~is_new)
+    weights = np.full(len(keys), np.median(graph.edge_weights), np.float32)
+    weights[at_edges] = graph.edge_weights
+    arrays = keys >> bits, keys & low, weights, at_edges, np.flatnonzero(is_new)
+    first, second, weight, own, others = (torch.as_tensor(a, device=device) for a in arrays)
+    pairs = Adjacency(first, second, weight, graph.num_nodes)
+    return Candidates(pairs, own, others, min(filter(None, caps), default=None))
+
+
+def _merged(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted union, and which of it is not in `old`."""
+    tagged = np.concatenate([old, new])
+    tagged <<= 1
+    tagged[len(old) :] |= 1  # so that an old key comes before its new copies
+    tagged.sort()
+    is_first = np.ones(len(tagged), bool)
+    is_first[1:] = tagged[1:] > (tagged[:-1] | 1)
+    tagged = tagged[is_first]
+    return tagged >> 1, (tagged & 1).astype(bool)
 
 
 def _one_hop_further(
-    frontier: sp.csr_array, links: sp.csr_array, budget: int, rng: np.random.Generator
-) -> tuple[sp.csr_array, int | None]:
-    """`frontier @ links`. Past the budget, each node follows at most `cap` of its paths."""
-    fan = np.diff(links.indptr).astype(np.int64)[frontier.indices]
-    # Number all paths in order. These are the first path of each frontier entry and of each node.
-    entry_start = np.concatenate([[0], np.cumsum(fan)])
-    node_start = entry_start[frontier.indptr]
-    paths = np.diff(node_start)
-    if paths.sum() <= budget:
-        return frontier @ links, None
+    frontier: np.ndarray, links: np.ndarray, bits: int, budget: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, int | None]:
+    """Both ends of each path that goes on from a frontier pair along a link.
 
-    ranked = np.sort(paths)
-    before = np.cumsum(ranked) - ranked
-    level = (budget - before) // np.arange(len(ranked), 0, -1)
-    cap = max(1, int(level[np.argmax(ranked > level)]))
-    taken = np.minimum(paths, cap)
-    node = np.repeat(np.arange(len(paths)), taken)
-    rank = np.arange(len(node)) - (np.cumsum(taken) - taken)[node]
-    # One random path from each of `taken` equal slices of the node's paths.
-    within = (rank * paths[node] + rng.integers(paths[node])) // taken[node]
-    path = node_start[node] + np.where(paths[node] > cap, within, rank)
-    entry = np.searchsorted(entry_start, path, side="right") - 1
-    end = links.indices[links.indptr[frontier.indices[entry]] + path - entry_start[entry]]
-    return sp.csr_array((np.ones(len(node), bool), (node, end)), shape=links.shape), cap
+    Past the budget, each node follows at most `cap` of its paths.
+    """
+    low = (1 << bits) - 1
+    row_keys = np.arange((links.max(initial=0) >> bits) + 2) << bits
+    offsets, middle = np.searchsorted(links, row_keys), frontier & low
+    # Number all paths in order. These are the first path of each frontier pair and of each node.
+    pair_start = np.concatenate([[0], np.cumsum(np.diff(offsets)[middle])])
+    node_start = pair_start[np.searchsorted(frontier, row_keys)]
+    paths, cap = np.diff(node_start), None
+    if paths.sum() > budget:
+        ranked = np.sort(paths)
+        before = np.cumsum(ranked) - ranked
+        level = (budget - before) // np.arange(len(ranked), 0, -1)
+        cap = max(1, int(level[np.argmax(ranked > level)]))
+    taken = np.minimum(paths, cap or budget)
+
+    # One random path from each of `taken` equal slices of a node's paths.
+    place = np.arange(taken.sum(), dtype=float)
+    place -= np.repeat(np.cumsum(taken) - taken, taken)
+    place += rng.random(len(place), np.float32)
+    place *= np.repeat(paths / np.maximum(taken, 1), taken)
+    path = place.astype(np.int64)
+    path += np.repeat(node_start[:-1], taken)
+    # The paths ascend, so counting those of each pair replaces a search for the pair of each.
+    followed = np.diff(np.searchsorted(path, pair_start))
+    path += np.repeat(offsets[middle] - pair_start[:-1], followed)
+    return np.repeat(np.arange(len(paths)), taken), links[path] & low, cap

@@ -1,19 +1,28 @@
 """GGSL (ReGCL Eq. 12-14): score candidate pairs by their gradient weights, and keep the best."""
 
-import torch
+from functools import reduce
+
 from torch import Tensor
 
 from gclviz.contrast.alpha import z_scores
 from gclviz.contrast.candidates import Candidates
-from gclviz.contrast.softmax import Softmax
+from gclviz.contrast.softmax import Softmax, affinity
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.sorting import largest
+from gclviz.ops.sparse import pair_dots
 
 
 def edge_terms(
-    softmax: Softmax, candidates: Candidates, view: int, graph: Adjacency
+    softmax: Softmax,
+    candidates: Candidates,
+    view: int,
+    graph: Adjacency,
+    similarity: Tensor | None = None,
 ) -> list[Tensor]:
-    """A view's terms for every candidate, with u as anchor, averaged over (i, j) and (j, i)."""
+    """A view's terms for every candidate, with u as anchor, averaged over (i, j) and (j, i).
+
+    `similarity` is u_i · v_j for each candidate, if it is already known.
+    """
     u, v = softmax.views
     pairs, pattern = candidates.pairs, candidates.pattern
     source, target = pairs.source, pairs.target
@@ -21,21 +30,22 @@ def edge_terms(
     def at_ends(per_node: Tensor) -> tuple[Tensor, Tensor]:
         return per_node.index_select(0, source), per_node.index_select(0, target)
 
-    half_gcn = torch.mul(*at_ends(graph.scale)) * pairs.weight / 2
+    half_gcn = Tensor.mul_(*at_ends(graph.scale / 2**0.5)).mul_(pairs.weight)
     source_share, target_share = at_ends(1 / softmax.totals[0])
     if view == 0:
-        return [softmax.values(pattern, u, u) * (source_share + target_share) * half_gcn]
-    there = softmax.values(pattern, u, v)
+        return [softmax.values(pattern, u, u).mul_(source_share.add_(target_share)).mul_(half_gcn)]
+    similarity = pair_dots(pattern, u, v) if similarity is None else similarity
+    there = affinity(similarity, softmax.tau)
     back = there if u is v else softmax.values(pattern, v, u)
     return [
-        (there * source_share + back * target_share) * half_gcn,
-        torch.add(*at_ends(softmax.miss(0))) * half_gcn,
+        source_share.mul_(there).addcmul_(back, target_share).mul_(half_gcn),
+        Tensor.add_(*at_ends(softmax.miss(0))).mul_(half_gcn),
     ]
 
 
 def edge_scores(terms: list[Tensor]) -> Tensor:
     """Eq. 14: the mean of the sigmoids of the z-scored terms."""
-    return torch.stack([z_scores(term).sigmoid() for term in terms]).mean(0)
+    return reduce(Tensor.add_, (z_scores(term).sigmoid_() for term in terms)).div_(len(terms))
 
 
 def best_candidates(scores: Tensor, count: int) -> Tensor:

@@ -7,9 +7,9 @@ def homophily(edges: np.ndarray, labels: np.ndarray | None) -> float | None:
     """The share of edges that stay inside a class, among those with both ends labelled."""
     if labels is None:
         return None
-    ends = labels[edges]
-    ends = ends[(ends >= 0).all(axis=1)]
-    return float((ends[:, 0] == ends[:, 1]).mean()) if len(ends) else None
+    first, second = labels.take(edges.T)
+    known = np.minimum(first, second) >= 0
+    return float(np.count_nonzero(known & (first == second)) / known.sum()) if known.any() else None
 
 
 def stranded(edges: np.ndarray, degrees: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 import math
 
 import torch
-import torch.nn.functional as F
 from torch import Generator, Tensor
 
 from gclviz.ops.dense import inner_products
@@ -25,29 +24,41 @@ def kmeans(
         sample = points[permutation(len(points), generator)[:_FIT_POINTS]]
     centres = _first_centres(sample, count, restarts, generator)  # (restarts, count, D)
     previous = None
+    settled = len(sample) * restarts // 1000  # as many points as may still be moving at the end
     for _ in range(steps):
         costs, assigned = _costs(sample, centres).min(-1)  # (N, restarts)
-        if previous is not None and torch.equal(assigned, previous):
+        if previous is not None and (assigned != previous).sum() <= settled:
             break
-        members = F.one_hot(assigned, count).flatten(1).to(sample.dtype)
+        members = _members(assigned, count, sample.dtype).flatten(1)
         sizes = members.sum(0).view(restarts, count, 1)
         means = (members.T @ sample).view_as(centres) / sizes.clamp(min=1)
         centres, previous = torch.where(sizes > 0, means, centres), assigned
     best = centres[costs.sum(0).argmin()]
-    return _costs(points, best).argmin(-1), best
+    return _costs(points, best).min(-1).indices, best
 
 
 def refine(points: Tensor, assigned: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """One step of Lloyd's algorithm from a rough assignment, such as one found in fewer columns."""
     centres, sizes = cluster_means(points, assigned, count)
-    assigned = _costs(points, centres).masked_fill_(sizes == 0, math.inf).argmin(1)
+    assigned = _costs(points, centres).masked_fill_(sizes == 0, math.inf).min(1).indices
     return assigned, cluster_means(points, assigned, count)[0]
+
+
+def distances_to(points: Tensor, centres: Tensor) -> Tensor:
+    lengths = torch.linalg.vector_norm(points, dim=1, keepdim=True)
+    return _costs(points, centres).add_(lengths.square()).clamp_(min=0).sqrt_()
+
+
+def _members(assigned: Tensor, count: int, dtype: torch.dtype) -> Tensor:
+    """One-hot, along a new last axis."""
+    zeros = assigned.new_zeros(*assigned.shape, count, dtype=dtype)
+    return zeros.scatter_(-1, assigned[..., None], 1)
 
 
 def _costs(points: Tensor, centres: Tensor) -> Tensor:
     """Squared distances, less each point's own squared length."""
     flat = centres.flatten(0, -2)
-    costs = torch.addmm(flat.square().sum(1), points, flat.T, alpha=-2)
+    costs = inner_products(points, -2 * flat).add_(flat.square().sum(1))
     return costs.view(len(points), *centres.shape[:-1])
 
 
@@ -83,7 +94,7 @@ def silhouettes(points: Tensor, assigned: Tensor, rows: Tensor | None = None) ->
     if len(sizes) < 2:
         return points.new_zeros(len(rows))
     points = points - points.mean(0)  # keeps the expanded squares from cancelling
-    members, lengths = F.one_hot(assigned).to(points.dtype), points.square().sum(1)
+    members, lengths = _members(assigned, len(sizes), points.dtype), points.square().sum(1)
     scores = []
     for block in rows.split(max(64, _BLOCK_VALUES // len(points))):
         squares = inner_products(points[block], points).mul_(-2).add_(lengths)

@@ -1,10 +1,10 @@
 """Nearest neighbours by cosine similarity."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from gclviz.ops.dense import inner_products
+from gclviz.ops.dense import inner_products, unit
+from gclviz.ops.progress import report
 
 _BLOCK_VALUES = 2**22
 
@@ -14,10 +14,10 @@ def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[
 
     Without `queries`, each point is one, and finds itself among its neighbours.
     """
-    points = F.normalize(points)
-    queries = points if queries is None else F.normalize(queries)
-    found = [
-        inner_products(block, points).topk(min(count, len(points)))
-        for block in queries.split(max(64, _BLOCK_VALUES // len(points)))
-    ]
+    points = unit(points)
+    queries = points if queries is None else unit(queries)
+    found, blocks = [], queries.split(max(64, _BLOCK_VALUES // len(points)))
+    for block in blocks:
+        report(len(found) / len(blocks))
+        found.append(inner_products(block, points).topk(min(count, len(points))))
     return torch.cat([block.values for block in found]), torch.cat([b.indices for b in found])

@@ -4,14 +4,13 @@ import numpy as np
 import torch
 
 from gclviz.analysis.conflict import QUICK_EXACT_NODES, measure_conflict
-from gclviz.analysis.memo import size_of
 from gclviz.analysis.projection import pca_map
 from gclviz.analysis.rewiring import AugmentedPair
-from gclviz.analysis.snapshot import Snapshot
+from gclviz.analysis.snapshot import Snapshot, unit_rows
 from gclviz.errors import GclvizError
 from gclviz.methods.base import Method
-from gclviz.ops.dense import unit
 from gclviz.ops.device import to_numpy, to_tensor
+from gclviz.ops.footprint import size_of
 from gclviz.ops.sampling import seeded
 from gclviz.runs.run import Run
 
@@ -34,7 +33,7 @@ def take_snapshot(method: Method, epoch: int, stage: str, extras: bool) -> Snaps
         outputs |= method.extras(z)
         if "prototypes" in outputs and (method.settings.smoothing or method.settings.self_weight):
             outputs.setdefault("projection", method.project(z))
-    if not all(value.float().square().sum().isfinite() for value in outputs.values()):
+    if not all(torch.linalg.vector_norm(value.float()).isfinite() for value in outputs.values()):
         raise diverged(f"by epoch {epoch}")
     return Snapshot(epoch, stage, **{name: to_numpy(v).copy() for name, v in outputs.items()})
 
@@ -51,7 +50,7 @@ def augmented_pair(method: Method, projected: bool) -> AugmentedPair:
 def live_measures(run: Run, snapshot: Snapshot, method: Method, probe: bool) -> dict[str, float]:
     """Mean conflict and, with `probe`, a quick validation score. It also adds a frame to `run`."""
     graph, device = method.context.exact.graph, method.context.device
-    z = unit(to_tensor(snapshot.embeddings, device))
+    z = unit_rows(snapshot.embeddings, device)
     previous = run.frames[max(run.frames)] if run.frames else None
     frames = run.frames | {snapshot.epoch: pca_map(z, previous)}
     if len(frames) > MAX_FRAMES:
