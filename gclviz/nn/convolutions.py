@@ -30,8 +30,10 @@ class GCN(Convolution):
         super().__init__(inputs, width, generator)
         self.bias, self.hops = zeros(width, generator), hops
 
-    def forward(self, h: Tensor, graph: Adjacency) -> Tensor:
-        return graph.propagate(h, self.hops).add_(self.bias.to(h.dtype))
+    def forward(self, h: Tensor, graph: Adjacency, unmapped: bool = False) -> Tensor:
+        """`unmapped`: `h` is the layer's input, and `linear` has yet to be applied."""
+        h = graph.propagate(h, self.hops)
+        return (self.linear(h) if unmapped else h).add_(self.bias.to(h.dtype))
 
 
 class GAT(Convolution):

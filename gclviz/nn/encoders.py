@@ -55,16 +55,18 @@ class Stack(Encoder):
         self.rate, self.generator = settings.dropout, generator
         self.activated = len(layers) - (not settings.last_activation)
         self.is_random, self.reads_weights = self.rate > 0, settings.encoder != "gat"
+        # (S X) W is S (X W). With narrow features it moves far less memory, and none in backward.
+        self.spreads_first = settings.encoder == "gcn" and 2 * inputs <= layers[0].width
 
     def transform(self, features: Features) -> Tensor:
-        first = self.convolutions[0].linear
-        return first(features.dropped_out(self.rate * self.training, self.generator))
+        features = features.dropped_out(self.rate * self.training, self.generator)
+        return features.dense() if self.spreads_first else self.convolutions[0].linear(features)
 
     def propagate(self, h: Tensor, graph: Adjacency) -> Tensor:
         for depth, layer in enumerate(self.convolutions):
             if depth:
                 h = layer.linear(dropout(h, self.rate * self.training, self.generator))
-            h = layer(h, graph)
+            h = layer(h, graph) if depth or not self.spreads_first else layer(h, graph, True)
             if depth < self.activated:
                 h = layer.activation(h)
         return h
