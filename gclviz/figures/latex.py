@@ -1,5 +1,7 @@
 """Numbers and lines of equations, as LaTeX."""
 
+from gclviz.analysis.prototypes import Augmentation
+
 
 def tex(value: float) -> str:
     digits, _, power = f"{value:.3g}".partition("e")
@@ -8,3 +10,12 @@ def tex(value: float) -> str:
 
 def aligned_lines(*lines: str) -> str:
     return r"\begin{aligned}" + r"\\[2pt]".join(lines) + r"\end{aligned}"
+
+
+def cda_weight(pair: Augmentation) -> str:
+    """What CDA's α equals, with this pair's numbers in it."""
+    to_sample, to_prototype, _ = (f"{value:.2f}" for value in pair.similarities)
+    return (
+        r"\frac{e^{h_i\cdot h_j}}{e^{h_i\cdot h_j}+e^{h_i\cdot w_c}} = "
+        rf"\frac{{e^{{{to_sample}}}}}{{e^{{{to_sample}}}+e^{{{to_prototype}}}}} = {pair.alpha:.2f}"
+    )

@@ -4,7 +4,7 @@ import pandas as pd
 
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.prototypes import Augmentation
-from gclviz.figures.latex import aligned_lines, tex
+from gclviz.figures.latex import aligned_lines, cda_weight, tex
 
 
 def conflict_equations(
@@ -35,9 +35,8 @@ def conflict_equations(
 
 
 def cda_equations(pair: Augmentation) -> str:
-    to_sample, to_prototype, to_virtual = (f"{value:.2f}" for value in pair.similarities)
     return aligned_lines(
-        r"\alpha &= \frac{e^{h_i\cdot h_j}}{e^{h_i\cdot h_j}+e^{h_i\cdot w_c}} = "
-        rf"\frac{{e^{{{to_sample}}}}}{{e^{{{to_sample}}}+e^{{{to_prototype}}}}} = {pair.alpha:.2f}",
-        rf"\tilde h_j &= \alpha h_j + (1-\alpha) w_c,\quad h_i\cdot\tilde h_j = {to_virtual}",
+        r"\alpha &= " + cda_weight(pair),
+        r"\tilde h_j &= \alpha h_j + (1-\alpha) w_c,\quad h_i\cdot\tilde h_j = "
+        f"{pair.similarities[2]:.2f}",
     )
