@@ -33,6 +33,7 @@ class ConflictSweep(Sweep):
     def __init__(self, graph: Graph, seeds: int, chosen: Mapping[str, Any]) -> None:
         # Without both of its parts ReGCL is exactly GRACE, at the very same settings.
         variants = {PLAIN: ABLATIONS["w/o both"], "ReGCL": ABLATIONS["ReGCL"]}
+        chosen = {**chosen, "scheme": "frozen"}  # fine-tuning would leave InfoNCE behind
         entries = [entry(label, "regcl", {**chosen, **on}) for label, on in variants.items()]
         super().__init__(graph, entries, seeds)
         # A plain trial's record has no conflict, so these are stored apart.

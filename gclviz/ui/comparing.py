@@ -12,7 +12,7 @@ from gclviz.figures import sweeps as figures
 from gclviz.figures.sweeps import DIGITS, SCALES, spread_text
 from gclviz.figures.training import METRIC_TITLES
 from gclviz.runs import comparing
-from gclviz.runs.comparisons import RAW, Comparison
+from gclviz.runs.comparisons import BASELINES, RAW, Comparison
 from gclviz.runs.queue import QUEUE
 from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
 from gclviz.settings import CUSTOM_ENCODER, SPECS, as_text
@@ -152,14 +152,16 @@ def verdict(first: str, second: str, gap: Difference, metric: str) -> str:
 
 
 def has_scores(table: pd.DataFrame) -> bool:
-    if table["test"].isna().all():
+    """Baselines alone, which other comparisons leave behind, are nothing to show."""
+    found = bool(table.loc[~table["configuration"].isin(BASELINES), "test"].notna().any())
+    if not found:
         labels = table["configuration"].unique()
         planned = ", ".join(labels) if len(labels) < 12 else f"{len(labels)} configurations"
         st.info(
-            "No trial has finished yet. Results fill in here as they do, and are kept.\n\n"
+            "No model has been trained yet. Results fill in here as they do, and are kept.\n\n"
             f"Planned for each seed: {plain(planned)}."
         )
-    return bool(table["test"].notna().any())
+    return found
 
 
 def side_by_side(comparison: Comparison, table: pd.DataFrame, subject: str, reference: str) -> None:

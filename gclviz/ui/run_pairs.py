@@ -203,12 +203,12 @@ def _does_it_fall(desk: Desk, column: str) -> None:
     ):
         gap = difference_of(means[name], means[claim.PLAIN])
         if gap.seeds > 1 and plain_mean > 0:
-            word = "no different" if not gap.beyond_noise else "lower" if gap.mean < 0 else "higher"
+            side = "**lower** than" if gap.mean < 0 else "**higher** than"
+            finding = side if gap.beyond_noise else "**within seed noise** of"
             mean, low, high = (_signed(v / plain_mean) for v in (gap.mean, gap.low, gap.high))
             st.markdown(
-                f"On the {where}, ReGCL's {column} is **{word}**"
-                + (" from" if not gap.beyond_noise else " than")
-                + f" GRACE's: {mean}%, 95% interval {low} to {high}, {gap.seeds} seeds."
+                f"On the {where}, ReGCL's {column} is {finding} GRACE's: {mean}%, 95% interval "
+                f"{low} to {high}, {gap.seeds} seeds."
             )
     st.caption(
         "GRACE is on the original graph. A learned graph can lower total just by stranding nodes, "
