@@ -13,7 +13,7 @@ import psutil
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from gclviz.analysis import umap_process
@@ -21,10 +21,16 @@ from gclviz.errors import GclvizError
 from gclviz.files import RESOURCES, plotly_script
 from gclviz.runs.queue import QUEUE
 from gclviz.ui import visitors
+from gclviz.ui.navigation import PAGES
 
 
 async def _plotly(request: Request) -> Response:
     return FileResponse(plotly_script(), headers={"cache-control": "max-age=86400"})
+
+
+async def _to_first_page(request: Request) -> Response:
+    """Streamlit serves its default page only at the root, though every other is at its name."""
+    return RedirectResponse(f"./?{request.url.query}")
 
 
 def _warm_umap() -> None:
@@ -60,6 +66,7 @@ def parts() -> dict[str, Any]:
         "routes": [
             Route("/{base:path}gclviz/plotly.min.js", _plotly),
             Route("/{base:path}gclviz/host", visitors.admit_host),
+            Route(f"/{PAGES[0]}", _to_first_page),
         ],
         "middleware": [Middleware(visitors.with_cookie)],
         "lifespan": _lifespan,

@@ -31,7 +31,8 @@ def test_the_first_visit_trains_without_a_click_and_a_deep_link_works_cold(visit
         visitor.context.close()
     with serve(tmp_path / "cold") as server:
         visitor = visit(server)
-        visitor.open("/", "live")
+        visitor.open("/train", "live")
+        assert "not found" not in visitor.text()
         assert float(visitor.metric("Test accuracy").rstrip("%")) == score
 
 
