@@ -92,6 +92,10 @@ class Settings:
     balance: bool = _setting(
         False, "labels", "Balance classes",
         "Weigh cross-entropy so that each class counts equally, however rare. Not in the papers.")
+    averaging: float = _setting(
+        0.0, "labels", "Weight averaging",
+        "Score and keep a moving average of the weights, which retains this share of itself each "
+        "epoch on labels. Not in the papers.", high=0.999)
     patience: int = _setting(
         30, "labels", "Patience",
         "Cross-entropy stops after this many epochs without a better validation score.",

@@ -98,6 +98,7 @@ class FineTuning(Stage):
         self.train_labels = to_tensor(protocol.labels[split.train], device)
         sizes = self.train_labels.bincount(minlength=protocol.graph.num_classes)
         self.class_weights = 1 / sizes.clamp(min=1) if settings.balance else None
+        self.average = copy_of(dict(model.named_parameters())) if settings.averaging else {}
         self.best, self.best_score, self.best_epoch = copy_of(model.state_dict()), -1.0, 0
 
     @property
@@ -111,19 +112,35 @@ class FineTuning(Stage):
         graph = self.method.context.whole.graph
         return to_numpy(graph.smooth(logits.detach(), self.method.settings.smoothing))
 
-    def _train(self) -> dict[str, float]:
-        view = self.method.context.whole
-        judged = logits = self._logits(view)
-        # The score is that of the weights before this step. Without dropout, one pass serves both.
-        if self.method.encoder.is_random:
-            with torch.no_grad():
-                self.model.eval()
-                judged = self._logits(view)
-                self.model.train()
-        score = self.protocol.validate(self._smoothed(judged), self.split)
+    def _judge(self, logits: Tensor) -> float:
+        """The validation score of the model as it is, which is kept if it is the best so far."""
+        score = self.protocol.validate(self._smoothed(logits), self.split)
         if score > self.best_score:
             self.best, self.best_score = copy_of(self.model.state_dict()), score
             self.best_epoch = self.done
+        return score
+
+    @torch.no_grad()
+    def _judge_apart(self, view: View) -> float:
+        """Without dropout, and with the averaged weights in place of the live ones."""
+        live = {name: p for name, p in self.model.named_parameters() if name in self.average}
+        held = copy_of(live)
+        for name, parameter in live.items():
+            parameter.copy_(self.average[name].lerp_(parameter, 1 - self.method.settings.averaging))
+        self.model.eval()
+        score = self._judge(self._logits(view))
+        self.model.train()
+        for name, parameter in live.items():
+            parameter.copy_(held[name])
+        return score
+
+    def _train(self) -> dict[str, float]:
+        view = self.method.context.whole
+        # The score is that of the weights before this step. Where it can, one pass serves both.
+        if self.method.encoder.is_random or self.average:
+            score, logits = self._judge_apart(view), self._logits(view)
+        else:
+            score = self._judge(logits := self._logits(view))
         trained = logits.index_select(0, self.train_nodes)
         loss = F.cross_entropy(trained, self.train_labels, self.class_weights)
         if self.uses_method_loss:
@@ -139,9 +156,12 @@ class FineTuning(Stage):
     def state(self) -> dict[str, Tensor]:
         marks = torch.tensor([self.best_score, self.best_epoch], dtype=torch.float64, device="cpu")
         best = {f"best/{name}": value for name, value in self.best.items()}
-        return super().state() | best | {"marks": marks}
+        average = {f"average/{name}": value for name, value in self.average.items()}
+        return super().state() | best | average | {"marks": marks}
 
     def restore(self, state: dict[str, Tensor]) -> None:
         super().restore(state)
         self.best = under("best/", state)
+        for name, value in under("average/", state).items():
+            self.average[name].copy_(value)
         self.best_score, self.best_epoch = float(state["marks"][0]), int(state["marks"][1])

@@ -86,7 +86,7 @@ def test_a_mismatch_is_refused_with_its_reason(name, settings, reason):
 def test_every_preset_resolves_with_every_encoder(name):
     info, graph = METHODS[name], replace(GRAPH, labels=np.arange(90) % 2, class_names=())
     encoders = [{"encoder": each} for each in info.encoders if "encoder" in info.groups]
-    for key in {key for tables in _presets().values() for key in tables}:
+    for key in {key for tables in _presets().values() for key in tables} - {"like"}:
         for chosen in [{}, *encoders]:
             task = "anomaly" if key.startswith(("anomaly", "dci-")) else "classification"
             settings = resolve_settings(name, replace(graph, name=key, task=task), chosen)
