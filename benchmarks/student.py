@@ -4,12 +4,14 @@ machine beside the server."""
 import random
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Origin
 
 from gclviz.ui.visitors import COOKIE
@@ -17,15 +19,21 @@ from gclviz.ui.visitors import COOKIE
 _PATIENCE_SECONDS = 120
 
 
+@contextmanager
+def attending(url: str) -> Iterator["Student"]:
+    with connect(
+        url.replace("http", "ws", 1) + "/_stcore/stream",
+        origin=Origin(url),
+        additional_headers={"Cookie": f"{COOKIE}={uuid.uuid4().hex}"},
+        max_size=None,
+        proxy=None,
+    ) as socket:
+        yield Student(socket)
+
+
 class Student:
-    def __init__(self, url: str) -> None:
-        self.socket = connect(
-            url.replace("http", "ws", 1) + "/_stcore/stream",
-            origin=Origin(url),
-            additional_headers={"Cookie": f"{COOKIE}={uuid.uuid4().hex}"},
-            max_size=None,
-            proxy=None,
-        )
+    def __init__(self, socket: ClientConnection) -> None:
+        self.socket = socket
         self.page = self.query = ""
         self.elements: list[Any] = []  # of the last full rerun
         self.errors: list[str] = []
@@ -38,19 +46,15 @@ class Student:
         self.page, self.query, self._widgets = page, query, {}
         return self._rerun()
 
-    def move_a_control(self, rng: random.Random) -> float | None:
-        """Seconds until the server has answered. None where the page has no slider."""
-        sliders = [each.slider for each in self.elements if each.HasField("slider")]
-        if not sliders:
-            return None
-        slider = rng.choice(sliders)
-        state = WidgetState(id=slider.id)
-        if slider.options:
-            state.string_array_value.data.append(rng.choice(slider.options))
-        else:
-            stop = rng.randint(0, round((slider.max - slider.min) / slider.step))
-            state.double_array_value.data.append(slider.min + stop * slider.step)
-        self._widgets[slider.id] = state
+    def move_a_control(self, rng: random.Random) -> float:
+        """Set one of a lesson's controls at random. Returns the seconds until the answer ends."""
+        kinds = "slider", "button_group", "multiselect"
+        widgets = [getattr(e, kind) for e in self.elements for kind in kinds if e.HasField(kind)]
+        # A lesson's controls have a dot in their keys. So has its step picker.
+        widget = rng.choice([w for w in widgets if "." in w.id and not w.id.endswith(".step")])
+        option = rng.choice(widget.options)
+        self._widgets[widget.id] = WidgetState(id=widget.id)
+        self._widgets[widget.id].string_array_value.data.append(getattr(option, "content", option))
         return self._rerun()
 
     def wait(self, seconds: float) -> None:
@@ -77,12 +81,17 @@ class Student:
                 return time.perf_counter() - started
 
     def _take(self, answer: ForwardMsg) -> None:
-        if answer.HasField("new_session") and not answer.new_session.fragment_ids_this_run:
+        if answer.HasField("new_session") and not answer.metadata.run.fragment_ids:
             self.elements, self._polls = [], {}
         elif answer.HasField("page_info_changed"):
             self.query = answer.page_info_changed.query_string
         elif answer.HasField("auto_rerun"):
             self._polls[answer.auto_rerun.fragment_id] = answer.auto_rerun.interval
+        elif answer.HasField("stop_auto_rerun"):
+            stopped = answer.stop_auto_rerun.fragment_ids
+            self._polls = {
+                name: every for name, every in self._polls.items() if name not in stopped
+            }
         elif answer.delta.HasField("new_element"):
             element = answer.delta.new_element
             self.elements.append(element)

@@ -1,9 +1,13 @@
 """`gclviz --host`: visitors' data stays apart, unless the host publishes theirs."""
 
+import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.driver import GCLVIZ, serve
+from benchmarks.student import attending
 from tests.browser.test_own_data import upload
+from tests.samples import eventually
 
 
 def train_on_upload(visitor, path):
@@ -52,3 +56,23 @@ def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
         teacher.press("Unpublish")
         bob.open(teachers_link)
         bob.wait_for("That graph was deleted, or is someone else's")
+
+
+def test_thirty_visitors_share_one_first_run_and_all_get_their_lesson(tmp_path):
+    def attend(number):
+        with attending(server.url) as student:
+            student.open("")
+            eventually(
+                lambda: student.wait(1) or any(e.HasField("metric") for e in student.elements), 180
+            )
+            student.open("learn")
+            student.move_a_control(random.Random(number))
+            charts = {each.bidi_component.json for each in student.elements}
+        return student.errors, charts
+
+    with serve(tmp_path, GCLVIZ, ["--host", "127.0.0.1"]) as server, ThreadPoolExecutor(30) as room:
+        errors, charts = zip(*room.map(attend, range(30)), strict=True)
+    assert not any(errors) and len(set.union(*charts)) > 2
+    assert len(list((tmp_path / "runs").iterdir())) == 1
+    assert len(list((tmp_path / "owners").iterdir())) == 30
+    assert "Traceback" not in server.log.read_text()
