@@ -1,5 +1,7 @@
 """Lesson 6: what SupCon, GS-SupCon and ClusterSCL do to the clusters inside a class."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -11,6 +13,7 @@ from gclviz.analysis.prototypes import augment, telling_samples
 from gclviz.analysis.snapshot import Snapshot, contrast_space
 from gclviz.analysis.spread import feature_spread
 from gclviz.figures.clusters import augmentation
+from gclviz.figures.latex import cda_weight
 from gclviz.figures.style import (
     CLASS_COLOURS,
     CLUSTER_COLOURS,
@@ -30,8 +33,10 @@ from gclviz.graphs.generated import Recipe, planted
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.partition import metis_parts
 from gclviz.lessons.drawing import (
+    CLASS_SHAPES,
     NEW_METHOD,
     PLAIN_METHOD,
+    boxed,
     dots,
     film,
     links,
@@ -51,7 +56,8 @@ from gclviz.settings import Settings
 CLASSES, STYLES = 3, 3
 COUNTS = (1, 2, 3, 6, 9, 12)
 METHODS = {"supcon": GREY, "gs-supcon": PLAIN_METHOD, "clusterscl": NEW_METHOD}
-_SYMBOLS, _SIGNS = ("circle", "triangle-up", "square"), "●▲■"
+PARTNERS = ("Nearest", "Typical", "Farthest", "Other class")
+_SIGNS = "●▲■"  # CLASS_SHAPES, as text
 _LEGEND = "Colour is class. Shape is style, which no model is told."
 # As in the authors' implementation, so that nothing here is tuned for or against a method.
 # fmt: off
@@ -104,7 +110,7 @@ def _separation(snapshot: Snapshot, seed: int) -> float:
 
 def _styled(xy: np.ndarray, groups: np.ndarray, size: float = 9) -> Trace:
     colours = [CLASS_COLOURS[group // STYLES] for group in groups]
-    symbols = [_SYMBOLS[group % STYLES] for group in groups]
+    symbols = [CLASS_SHAPES[group % STYLES] for group in groups]
     return dots(xy, range(len(xy)), colours, size, symbol=symbols, opacity=0.9)
 
 
@@ -127,7 +133,7 @@ def styles(seed: int, variance: float) -> Board:
         f'<span style="color:{CLASS_COLOURS[group // STYLES]}">{_SIGNS[group % STYLES]}</span>'
         for group in each
     ]
-    ticks = {"tickvals": each.tolist(), "ticktext": signs, "tickfont": {"size": 18}}
+    ticks: dict[str, Any] = {"tickvals": each.tolist(), "ticktext": signs, "tickfont": {"size": 22}}
     ticks |= {"showgrid": False, "tickangle": 0, "constrain": "domain"}
     cells = {
         "type": "heatmap",
@@ -176,7 +182,7 @@ def _separation_curves(runs: Progress, seed: int) -> Figure:
 @memoised
 def supcon(runs: Progress, seed: int) -> Board:
     trail, groups = runs.trails[0], _groups(seed)
-    maps = maps_of(trail, projected=True)
+    maps = [boxed(xy) for xy in maps_of(trail, projected=True)]
     frames = {
         f"Epoch {each.epoch}": [_styled(xy, groups, 10)]
         for each, xy in zip(trail.snapshots, maps, strict=True)
@@ -247,15 +253,18 @@ def groups(seed: int, variance: float, clusters: int) -> Board:
 
 
 @memoised
-def cda(runs: Progress, seed: int, clusters: int, partner: int) -> Board:
+def cda(runs: Progress, seed: int, clusters: int, partner: str) -> Board:
     trail = runs.trails[0]
     graph, found = trail.graph, find_clusters(trail.graph, trail.last, clusters)
     anchor = int(trail.run.protocol.splits[0].train[0])
     samples = telling_samples(found, anchor, graph.num_nodes)[::-1]
-    nearest, chosen, farthest = (
-        augment(found, anchor, int(samples[round(share / 100 * (len(samples) - 1))]))
-        for share in (0, partner, 100)
-    )
+    strangers = np.flatnonzero(graph.labels != trail.run.protocol.labels[anchor])
+    options = samples[0], samples[len(samples) // 2], samples[-1], strangers[0]
+    pairs = {
+        name: augment(found, anchor, int(node))
+        for name, node in zip(PARTNERS, options, strict=True)
+    }
+    nearest, chosen, farthest = pairs["Nearest"], pairs[partner], pairs["Farthest"]
     geometry = augmentation(graph, chosen)
     title = {
         "text": "One pair, at true distances",
@@ -269,15 +278,12 @@ def cda(runs: Progress, seed: int, clusters: int, partner: int) -> Board:
         dots(xy, [anchor], INK, 17, "Anchor", symbol="star"),
     ]
     where = picture("The pair (PCA)", "Colour is class.", traces, **square(xy, stretch=True))
-    to_sample, to_prototype, to_virtual = (f"{value:.2f}" for value in chosen.similarities)
     equation = (
-        rf"\alpha = \frac{{e^{{h_i\cdot h_j}}}}{{e^{{h_i\cdot h_j}}+e^{{h_i\cdot w_c}}}} = "
-        rf"\frac{{e^{{{to_sample}}}}}{{e^{{{to_sample}}}+e^{{{to_prototype}}}}} = {chosen.alpha:.2f},"
-        r"\qquad \tilde h_j = \alpha h_j + (1-\alpha)\,w_c"
+        r"\alpha = " + cda_weight(chosen) + r",\qquad \tilde h_j = \alpha h_j + (1-\alpha)\,w_c"
     )
     facts = {"alpha_near": f"{nearest.alpha:.2f}", "alpha_far": f"{farthest.alpha:.2f}"}
     facts |= {"far": f"{farthest.distances[0]:.2f}", "far_virtual": f"{farthest.distances[1]:.2f}"}
-    return Board([geometry, where], equation, facts | {"virtual": to_virtual})
+    return Board([geometry, where], equation, facts)
 
 
 @memoised
@@ -315,9 +321,7 @@ LESSON = Lesson(
         "seed": SEED,
         "variance": Control("How far the styles differ", (0.0, 0.3, 0.6, 0.9, 1.0), 0.9),
         "clusters": Control("Parts of the graph", COUNTS, 9, "parts"),
-        "partner": Control(
-            "Partner, from the nearest (0) to the farthest", (0, 25, 50, 75, 100), 75
-        ),
+        "partner": Control("The anchor's partner", PARTNERS, "Farthest"),
     },
     (
         Step("styles", styles, ("variance",), widths=(5, 4)),

@@ -5,29 +5,30 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gclviz.analysis.conflict import Conflict, measure_conflict
 from gclviz.analysis.memo import memoised
 from gclviz.contrast.softmax import Softmax
 from gclviz.figures.latex import aligned_lines, tex
 from gclviz.figures.maps import arrows
-from gclviz.figures.style import FAINT, GREY, INK, PAPER, PULL, PUSH, Figure, Trace, axis
+from gclviz.figures.style import GREY, INK, PAPER, PULL, PUSH, Figure, Trace, axis
 from gclviz.graphs.graph import Graph
 from gclviz.lessons import toy
 from gclviz.lessons.chances import chances
-from gclviz.lessons.drawing import links, note, numbered, picture, rings, square
+from gclviz.lessons.drawing import links, numbered, picture, rings
 from gclviz.lessons.step import SEED, Board, Control, Lesson, SetUp, Step, choosing
 from gclviz.lessons.training import Plan, plan
 from gclviz.methods.base import Context
+from gclviz.nn.adam import Adam
 from gclviz.nn.layers import glorot
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.device import to_numpy
 from gclviz.settings import Settings
 
-TAU, FEATURES, WIDTH = 0.5, 8, 4
+TAU, FEATURES, WIDTH, WARM_UP = 0.5, 8, 4, 20
 _CORRECTED, _PRINTED = "Corrected", "As printed"
-_CLEARANCE = 0.17  # between a node's centre and an arrow
+_CLEARANCE = 0.2  # between a node's centre and an arrow
 
 
 @memoised
@@ -67,13 +68,20 @@ def _embed(features: Sequence[Tensor], graphs: Sequence[Adjacency], theta: Tenso
 @memoised
 def views_of(seed: int, drop: float) -> Views:
     context = Context(graph_of(seed), Settings(**dict(_plan(seed, drop).settings)))
-    theta = glorot(FEATURES, WIDTH, context.generator).detach().double()
+    model = nn.ParameterList([glorot(FEATURES, WIDTH, context.generator).detach().double()])
     views = context.augment(context.exact, context.generator)
     features = tuple(view.features.dense().double() for view in views)
     first, second = (
         Adjacency(each.source, each.target, each.weight.double(), toy.SIZE)
         for each in (view.graph for view in views)
     )
+    # A little training, or every P would be the same and no weight would stand out.
+    optimiser = Adam(model, 0.05, 0)
+    for _ in range(WARM_UP):
+        u, v = _embed(features, (first, second), model[0])
+        Softmax(u, v, TAU).loss().backward()
+        optimiser.step()
+    theta = model[0].detach()
     u, v = _embed(features, (first, second), theta)
     conflict = measure_conflict(u, v, (first, second), TAU)
     return Views(features, (first, second), theta, conflict, *chances(Softmax(u, v, TAU)))
@@ -106,19 +114,13 @@ def by_autograd(views: Views, anchor: int) -> dict[str, np.ndarray]:
 Route = tuple[int, int, float]  # a node's features reach another's embedding, with this weight
 
 
-def _route_marks(routes: Sequence[Route], name: str, colour: str) -> tuple[list[Trace], list[dict]]:
-    """An arrow for each route, or a ring where a node's features reach its own embedding."""
-    xy, traces, notes = toy.PLACES, [], []
-    for start, end, weight in routes:
-        label = f"<b>{weight:+.3f}</b>".replace("-", "−")
-        if start == end:
-            traces.append(rings(xy, [start], 44, colour=colour))
-            notes.append(note(xy[start], label, colour, bgcolor=PAPER, yshift=33))
-            continue
-        way = (xy[end] - xy[start]) / np.linalg.norm(xy[end] - xy[start]) * _CLEARANCE
-        traces.append(arrows((xy[start] + way)[None], (xy[end] - way)[None], name, colour, 3.5))
-        notes.append(note(0.55 * xy[start] + 0.45 * xy[end], label, colour, bgcolor=PAPER))
-    return [trace | {"showlegend": False} for trace in traces], notes
+def _route_mark(route: Route, colour: str) -> Trace:
+    """An arrow, or a ring where a node's features reach its own embedding."""
+    start, end = toy.PLACES[list(route[:2])]
+    if route[0] == route[1]:
+        return rings(toy.PLACES, route[:1], 42, colour=colour)
+    way = (end - start) / np.linalg.norm(end - start) * _CLEARANCE
+    return arrows((start + way)[None], (end - way)[None], "", colour, 4)
 
 
 def _view_picture(
@@ -132,27 +134,22 @@ def _view_picture(
 ) -> Figure:
     xy, graph = toy.PLACES, views.graphs[view]
     kept = to_numpy(torch.stack([graph.source, graph.target], 1))
-    involved = {anchor, *(node for route in (*pulls, *pushes) for node in route[:2])}
-    colours = [PUSH if node in involved or shares is not None else GREY for node in range(len(xy))]
+    labels = {end: f"{weight:+.3f}".replace("-", "−") for _, end, weight in (*pulls, *pushes)}
+    if shares is not None:
+        labels = {node: f"{share:.0%}" for node, share in enumerate(shares) if share}
+    colours = [PUSH if node in labels else GREY for node in range(len(xy))]
     colours[anchor] = (INK, PULL)[view]
-    ink = ["#ffffff" if colour != INK else PAPER for colour in colours]
-    pulled, pull_notes = _route_marks(pulls, "Pull", PULL)
-    pushed, push_notes = _route_marks(pushes, "Push", PUSH)
-    notes = [note(xy[anchor], ("<b>anchor</b>", "<b>positive</b>")[view], colours[anchor])]
-    notes[0] |= {"yshift": -32, "bgcolor": PAPER}
-    for node in range(len(xy)) if shares is not None else ():
-        if view or node != anchor:
-            notes.append(note(xy[node], f"{shares[node]:.1%}", yshift=27))  # type: ignore[index]
+    labels[anchor] = "<br>".join(filter(None, [("anchor", "positive")[view], labels.get(anchor)]))
     traces = [
-        links(xy, toy.ends(toy.EDGES), FAINT, 1.5, dash="dot"),
+        links(xy, toy.ends(toy.EDGES), GREY, 1, dash="dot"),
         links(xy, kept, GREY, 2.5),
-        *pulled,
-        *pushed,
-        numbered(xy, colours, 32, ink),
+        *(_route_mark(route, PULL) for route in pulls),
+        *(_route_mark(route, PUSH) for route in pushes),
+        numbered(xy, colours, 32, ["#ffffff" if each != INK else PAPER for each in colours]),
     ]
+    notes = [toy.beside(node, f"<b>{words}</b>", colours[node]) for node, words in labels.items()]
     title = f"View {view + 1}: embeddings {'uv'[view]}"
-    notes += pull_notes + push_notes
-    return picture(title, how, traces, annotations=notes, showlegend=False, **square(xy, 0.13))
+    return picture(title, how, traces, annotations=notes, showlegend=False, **toy.AXES)
 
 
 def _weights_at(views: Views, anchor: int, node: int) -> tuple[list[Route], list[Route]]:
@@ -247,8 +244,8 @@ def intra_view(seed: int, drop: float, anchor: int) -> Board:
         _view_picture(views, 1, anchor, _CHOOSE),
     ]
     equation = (
-        rf"\textcolor{{{PUSH}}}{{\text{{intra}}}} = \sum_{{j\ne {anchor}}} P(u_{anchor},u_j)\,"
-        rf"S_{{j{anchor}}} = {_sum(pushes)}{intra[anchor]:.3f}"
+        rf"\textcolor{{{PUSH}}}{{\text{{intra}}}} = \textstyle\sum_{{j\ne {anchor}}} "
+        rf"P(u_{anchor},u_j)\,S_{{j{anchor}}} = {_sum(pushes)}{intra[anchor]:.3f}"
     )
     top = int(intra.idxmax())
     facts = {"anchor": str(anchor), "intra": f"{intra[anchor]:.3f}", "top": str(top)}
@@ -333,7 +330,7 @@ LESSON = Lesson(
     {
         "seed": SEED,
         "anchor": Control("Anchor", tuple(range(toy.SIZE)), 5, "anchor"),
-        "drop": Control("Share of edges dropped", (0.0, 0.15, 0.3, 0.45, 0.6), 0.15, "edge_drop"),
+        "drop": Control("Share of edges dropped", (0.0, 0.2, 0.4, 0.6, 0.9), 0.2, "edge_drop"),
         "formula": Control("The paper's Eq. 7", (_CORRECTED, _PRINTED), _CORRECTED, kind="buttons"),
     },
     (

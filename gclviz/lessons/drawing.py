@@ -14,7 +14,8 @@ from gclviz.lessons.training import Trail
 
 # A method has one colour in every lesson. Blue and orange are taken, by pull and push.
 PLAIN_METHOD, NEW_METHOD = "#7a5fd0", "#009e88"
-_PANEL_GAP = 0.25  # of a panel's width
+CLASS_SHAPES = ("circle", "triangle-up", "square")
+_PANEL_GAP = 0.2  # of a panel's width
 
 
 def picture(title: str, how: str, traces: list[Trace], **layout: Any) -> Figure:
@@ -87,7 +88,7 @@ def numbered(
 
 def rings(xy: np.ndarray, nodes: Any, size: float, name: str = "", colour: str = INK) -> Trace:
     ring = dots(xy, nodes, colour, size, name, symbol="circle-open", line={"width": 2.5})
-    return ring | {"hoverinfo": "skip", "hovertemplate": None}
+    return ring | {"hoverinfo": "skip", "hovertemplate": None, "cliponaxis": False}
 
 
 def note(xy: Any, words: str, colour: str = INK, **options: Any) -> dict[str, Any]:
@@ -123,16 +124,19 @@ def maps_of(trail: Trail, projected: bool = False) -> list[np.ndarray]:
     return [_map(each, projected, *snapshots[at + 1 :]) for at, each in enumerate(snapshots)]
 
 
+def boxed(xy: np.ndarray) -> np.ndarray:
+    """Stretched to fill the unit square."""
+    return (xy - xy.min(0)) / np.ptp(xy, axis=0).clip(1e-6)
+
+
 def side_by_side(
     panels: Sequence[Sequence[np.ndarray]], titles: Sequence[str]
 ) -> tuple[list[list[np.ndarray]], dict[str, Any]]:
     """Several runs' maps moved onto one pair of axes, so that one player moves them all."""
     moved, notes = [], []
     for number, (maps, title) in enumerate(zip(panels, titles, strict=True)):
-        points = np.concatenate(maps)
-        low, size = points.min(0), np.ptp(points, axis=0).clip(1e-6)
         left = number * (1 + _PANEL_GAP)
-        moved.append([(xy - low) / size + [left, 0] for xy in maps])
+        moved.append([boxed(xy) + np.array([left, 0]) for xy in maps])
         notes.append(note([left + 0.5, 1.06], title, yanchor="bottom"))
     dividers = [number * (1 + _PANEL_GAP) - _PANEL_GAP / 2 for number in range(1, len(panels))]
     style = {"type": "line", "y0": 0, "y1": 1.1, "line": {"color": GREY, "width": 0.5}}

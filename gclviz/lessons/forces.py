@@ -13,7 +13,6 @@ from gclviz.figures.style import (
     FAINT,
     GREY,
     HEAT,
-    INK,
     PULL,
     PUSH,
     STATUS_COLOURS,
@@ -22,21 +21,21 @@ from gclviz.figures.style import (
 )
 from gclviz.graphs.graph import Graph
 from gclviz.lessons import toy
-from gclviz.lessons.drawing import dots, film, links, note, numbered, picture, rings, square
+from gclviz.lessons.drawing import dots, film, links, numbered, picture, rings, square
 from gclviz.lessons.step import SEED, Board, Control, Lesson, SetUp, Step, Values, setting
 from gclviz.lessons.training import Heats, Progress, plan
 from gclviz.nn.adam import Adam
 from gclviz.nn.inputs import adjacency_of
-from gclviz.nn.layers import glorot
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import unit
 from gclviz.ops.device import to_numpy
-from gclviz.ops.sampling import seeded
+from gclviz.ops.sampling import permutation, seeded
 
 Edits = tuple[str, ...]
-STEPS, RATE, HUDDLE_ROUNDS = 40, 0.05, 3
+STEPS, RATE, HUDDLE_ROUNDS = 40, 0.05, 2
 _CPU, _NOBODY = torch.device("cpu"), -1
-_PUSH_LENGTH = 2.0  # on screen, per unit of N τ ∂L/∂u
+_PULL_LENGTH = 0.88  # or a head would hide under the node that it lands on
+_PUSH_LENGTH = 1.2  # on screen, per unit of N τ ∂L/∂u
 _CIRCLE = square(np.array([[-1.25, -1.25], [1.25, 1.25]]), 0) | {
     "shapes": [
         {"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "layer": "below"}
@@ -58,8 +57,9 @@ def _matrix(graph: Graph) -> Adjacency:
 
 
 def smoothed(seed: int, edits: Edits, rounds: int) -> Tensor:
-    """Random directions, after some rounds of u ← S u / |S u|."""
-    u, graph = unit(glorot(toy.SIZE, 2, seeded(seed, _CPU)).detach()), _matrix(graph_of(edits))
+    """Evenly spread in a random order, and then some rounds of u ← S u / |S u|."""
+    turns = permutation(toy.SIZE, seeded(seed, _CPU)) * (2 * torch.pi / toy.SIZE)
+    u, graph = torch.stack([turns.cos(), turns.sin()], 1), _matrix(graph_of(edits))
     for _ in range(rounds):
         u = unit(graph.propagate(u))
     return u
@@ -93,7 +93,9 @@ def _degrees(angle: float) -> str:
 def _circle(u: Tensor, graph: Graph, pull: bool, push: np.ndarray | None) -> list[Trace]:
     xy, traces = to_numpy(u), []
     if pull:
-        traces.append(arrows(xy, xy + pull_on(u, graph), "Pull: message passing", PULL, 3))
+        traces.append(
+            arrows(xy, xy + _PULL_LENGTH * pull_on(u, graph), "Pull: message passing", PULL, 3)
+        )
     if push is not None:
         traces.append(arrows(xy, xy + push, "Push: InfoNCE", PUSH, 3))
     chords = links(xy, graph.edges, GREY, 1) | {"opacity": 0.55}
@@ -123,14 +125,12 @@ def _graph_picture(edits: Edits, held: int, conflict: Conflict | None = None) ->
     if conflict is not None:
         total = conflict.nodes["total"].to_numpy()
         nodes, title = numbered(xy, total, 32, "#10141c"), "Conflict at each node"
-        nodes["marker"] |= {"colorscale": HEAT, "cmin": 0, "cmax": 0.6}
-        notes = [
-            note(at, f"{value:.2f}", INK, yshift=-26) for at, value in zip(xy, total, strict=True)
-        ]
+        nodes["marker"] |= {"colorscale": HEAT, "cmin": 0, "cmax": 0.5}
+        notes = [toy.beside(node, f"<b>{value:.2f}</b>") for node, value in enumerate(total)]
     how = "Click two nodes to link or unlink them."
     if held != _NOBODY:
         how = f"Now click the node to link with {held}, or to unlink."
-    return picture(title, how, [*traces, nodes], annotations=notes, showlegend=True, **square(xy))
+    return picture(title, how, [*traces, nodes], annotations=notes, showlegend=True, **toy.AXES)
 
 
 def _clicked(values: Values, node: int) -> Values:
@@ -152,16 +152,19 @@ def pull(seed: int, edits: Edits, held: int, rounds: int) -> Board:
     row = to_numpy(links_of.pattern.row) == 0
     around = zip(to_numpy(links_of.pattern.col)[row], to_numpy(links_of.gcn)[row], strict=True)
     terms = [rf"{weight:.2f}\,u_{j}" for j, weight in around]
+    x, y = links_of.propagate(u)[0].tolist()
     circle = picture(
         f"The embeddings after {rounds} round{'s' * (rounds != 1)}",
-        "An arrow ends where the next round puts its node.",
+        "An arrow points to where the next round puts its node.",
         _circle(u, graph, True, None),
         **_CIRCLE,
     )
     equation = aligned_lines(
         r"u_i &\leftarrow \textstyle\sum_j S_{ij}\,u_j \text{, scaled to length 1,}"
         r"\quad S_{ij} = 1/\sqrt{d_i d_j}",
-        r"u_0 &\leftarrow " + " + ".join(terms[:5] + [r"\dots"] * (len(terms) > 5)),
+        r"u_0 &\leftarrow "
+        + " + ".join(terms[:5] + [r"\dots"] * (len(terms) > 5))
+        + rf" = ({x:.2f},\,{y:.2f})",
     )
     last = angles(smoothed(seed, edits, _ROUNDS.options[-1]), graph)
     facts = {"rounds": str(rounds), "most_rounds": str(_ROUNDS.options[-1])}
@@ -174,7 +177,7 @@ def pull(seed: int, edits: Edits, held: int, rounds: int) -> Board:
 def repelled(seed: int, edits: Edits, tau: float) -> list[Tensor]:
     """Adam on InfoNCE alone, from where message passing left the nodes."""
     model = nn.ParameterList([smoothed(seed, edits, HUDDLE_ROUNDS)])
-    optimiser, path = Adam(model, RATE, 0), []
+    optimiser, path = Adam(model, 2 * RATE, 0), []
     for _ in range(STEPS + 1):
         u = unit(model[0])
         path.append(u.detach())
@@ -239,12 +242,8 @@ def edit(seed: int, edits: Edits, held: int, tau: float) -> Board:
         rf"\textstyle\sum_i \text{{conflict}}_i &= {now.sum():.2f}"
         + rf"\qquad\text{{({before.sum():.2f} before your edits)}}" * bool(edits),
     )
-    bridged, cut = (conflict_of(seed, (pair,), tau).nodes["total"] for pair in ("0-9", "8-9"))
-    facts = {
-        "leaf": f"{before[9]:.2f}",
-        "leaf_linked": f"{bridged[9]:.2f}",
-        "leaf_alone": f"{cut[9]:.2f}",
-    }
+    cuts = {"two_edges": (), "one_edge": ("5-7",), "no_edge": ("5-7", "7-8")}
+    facts = {n: f"{conflict_of(seed, cut, tau).nodes['total'][7]:.2f}" for n, cut in cuts.items()}
     return Board([_graph_picture(edits, held, conflict), circle], equation, facts)
 
 
@@ -252,24 +251,24 @@ def _gcn(seed: int, edits: Edits, tau: float, hops: int) -> Heats:
     linear = {"hidden": (2,), "head": 0, "weight_decay": 0.0, "learning_rate": RATE}
     whole = {"edge_drop": (0.0, 0.0), "feature_mask": (0.0, 0.0)}
     chosen = {"seed": seed, "tau": tau, "hops": hops, "epochs": STEPS} | linear | whole
-    return ((plan(graph_of(edits), "grace", STEPS, **chosen),),)  # type: ignore[arg-type]
+    return ((plan(graph_of(edits), "grace", STEPS, **chosen),),)
 
 
 @memoised
-def both(runs: Progress, edits: Edits, held: int, tau: float) -> Board:
+def both(runs: Progress, seed: int, edits: Edits, held: int, tau: float) -> Board:
     trail = runs.trails[0]
     path = [torch.from_numpy(each.projection) for each in trail.snapshots]
     circle, losses = _played("A GCN trained with InfoNCE", trail.graph, tau, True, path)
     near, far = angles(path[-1], trail.graph)
-    pulled, pushed = pull_on(path[-1], trail.graph), push_on(path[-1], tau)[0]
+    free = push_on(repelled(seed, edits, tau)[-1], tau)[1]
     facts = {
         "neighbours_before": _degrees(angles(path[0], trail.graph)[0]),
         "neighbours_after": _degrees(near),
         "others_after": _degrees(far),
-        "opposed": str(int(((pulled * pushed).sum(axis=1) < 0).sum())),
+        "free_loss": f"{free:.2f}",
         "loss": f"{losses[-1]:.2f}",
     }
-    encoder = rf"u = v = \frac{{S^{{{trail.run.settings.hops}}}\,\Theta + b}}{{|\cdot|}},\quad "
+    encoder = rf"u = v = \operatorname{{unit}}(S^{{{trail.run.settings.hops}}}\Theta + b),\quad "
     return Board([_graph_picture(edits, held), circle], encoder + _loss_line(tau, losses), facts)
 
 
@@ -285,7 +284,7 @@ LESSON = Lesson(
         "seed": SEED,
         "rounds": _ROUNDS,
         "tau": setting("tau", (0.1, 0.2, 0.3, 0.5, 1.0), 0.3),
-        "hops": setting("hops", (1, 2, 4, 8), 2),
+        "hops": setting("hops", (1, 2, 4, 8), 4),
         "edits": Control("Edges that you changed", toy.PAIRS, (), kind="several"),
         "held": Control("The node that was clicked first", (_NOBODY, *range(toy.SIZE)), _NOBODY),
     },

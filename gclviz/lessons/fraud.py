@@ -34,7 +34,6 @@ from gclviz.lessons.drawing import (
     rings,
     segments,
     side_by_side,
-    square,
 )
 from gclviz.lessons.scores import gap, score_table, signed, verdict
 from gclviz.lessons.step import SEED, Board, Control, Lesson, SetUp, Step
@@ -92,12 +91,20 @@ def inconsistency(seed: int, disguise: float) -> Board:
     def features(level: float) -> torch.Tensor:
         return unit(torch.tensor(dense(generated(recipe_of(seed, level)).x)))
 
-    graph, xy = (
-        generated(recipe_of(seed, disguise)),
-        pca_map(features(disguise), pca_map(features(0.0))),
+    graph, plain = generated(recipe_of(seed, disguise)), features(0.0)
+    assert graph.labels is not None
+    means = cluster_means(plain, torch.tensor(graph.labels), 2)[0]
+    across = unit(means[1:] - means[:1])[0]
+    points = features(disguise)
+    along = points @ across
+    rest = pca_map(points - along[:, None] * across)[:, 0]
+    where = picture(
+        "The users' features",
+        "Across: the direction in which undisguised fraudsters differ.",
+        _people(graph, np.stack([along.numpy(), rest], axis=1), 9),
+        xaxis=axis("← normal      fraudulent →", range=[-0.85, 0.85], showticklabels=False),
+        yaxis=axis(visible=False),
     )
-    how = "Users who behave alike lie together."
-    where = picture("The features (PCA)", how, _people(graph, xy, 9), **square(xy, 0.04, True))
     etas = np.array([eta_of(seed, each) for each in DISGUISES])
     eta = eta_of(seed, disguise)
     curve = picture(
@@ -116,7 +123,7 @@ def inconsistency(seed: int, disguise: float) -> Board:
         r"\begin{aligned} a_i &: \text{mean distance to its own class}\\ "
         r"b_i &: \text{to the other class}\end{aligned}"
     )
-    facts = {"eta_plain": signed(etas[0], 2), "eta_disguised": signed(etas[-1], 2)}
+    facts = {"eta_plain": signed(etas[0], 3), "eta_disguised": signed(etas[-1], 3)}
     return Board([where, curve], equation, facts)
 
 
@@ -232,7 +239,7 @@ def growing(runs: Progress, seed: int) -> Board:
     ticks = [f"η = {signed(e, 2)}<br>disguise {d:g}" for e, d in zip(etas, SWEPT, strict=True)]
     curves = picture(
         "Detection as inconsistency grows",
-        f"A dot is one run, and a line the mean of {SEEDS} seeds. An AUC of 0.5 is guessing.",
+        f"A dot is one run, and a solid line the mean of {SEEDS} seeds. An AUC of 0.5 is guessing.",
         traces,
         xaxis=axis(tickvals=etas, ticktext=ticks, range=[min(etas) - margin, max(etas) + margin]),
         yaxis=axis("Test AUC", range=[0.45, 1.02]),

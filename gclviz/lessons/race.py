@@ -1,5 +1,7 @@
 """Lesson 5: GRACE and ReGCL from the same seeds, on a graph of chosen homophily."""
 
+from typing import Any
+
 import numpy as np
 
 from gclviz.analysis.evaluation import Protocol
@@ -129,7 +131,7 @@ def once(runs: Progress) -> Board:
         "Of a quick linear probe.",
         curves,
         xaxis=axis("Epoch", range=[-1, rivals[0].run.settings.epochs + 1]),
-        yaxis=axis(range=[0, 102], ticksuffix="%"),
+        yaxis=axis(range=[15, 102], ticksuffix="%"),
     )
     table = score_table(runs.trails)
     names = ("grace", "regcl", "raw", "propagation")
@@ -157,8 +159,11 @@ def _gaps(gaps: np.ndarray, interval: tuple[float, float, float] | None) -> Figu
         bar = line([SEEDS + 0.3] * 2, [low, high], "", INK, line={"width": 4}, hoverinfo="skip")
         middle = dots(np.array([[SEEDS + 0.3, mean]]), [0], INK, 16, symbol="diamond")
         traces += [bar, middle | {"hovertemplate": "%{y:+.1f}<extra></extra>"}]
-    reach = 1.15 * max(5, *np.abs(gaps), *np.abs(interval or ()))
-    ticks = {"tickvals": [SEEDS / 2 - 0.5, SEEDS + 0.3], "ticktext": ["Each seed", "Mean"]}
+    reach = 1.15 * np.abs([5, *gaps, *(interval or ())]).max()
+    ticks: dict[str, Any] = {
+        "tickvals": [SEEDS / 2 - 0.5, SEEDS + 0.3],
+        "ticktext": ["Each seed", "Mean"],
+    }
     return picture(
         "ReGCL minus GRACE",
         "The bar is the 95% interval.",
@@ -181,7 +186,11 @@ def seeds(runs: Progress) -> Board:
         xy = np.stack([at + nudge, scores[name]], axis=1)
         points = dots(xy, range(len(xy)), colour, 12)
         traces.append(points | {"hovertemplate": "%{y:.1f}%<extra></extra>"})
-    ticks = {"tickvals": list(range(len(colours))), "ticktext": list(colours), "tickangle": 0}
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(len(colours))),
+        "ticktext": list(colours),
+        "tickangle": 0,
+    }
     spread = picture(
         f"Test accuracy over {SEEDS} seeds",
         "A dot is one run. Lines join runs that share a seed.",
@@ -191,7 +200,7 @@ def seeds(runs: Progress) -> Board:
         showlegend=False,
     )
     found = gap(table, "ReGCL", "GRACE")
-    interval = found and (100 * found.low, 100 * found.mean, 100 * found.high)
+    interval = (100 * found.low, 100 * found.mean, 100 * found.high) if found else None
     gaps = (scores["ReGCL"] - scores["GRACE"]).dropna().to_numpy()
     equation, facts = r"\bar d \pm t_{0.975}\,\frac{s_d}{\sqrt n}", {}
     if found and interval:

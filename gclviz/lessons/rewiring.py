@@ -1,5 +1,7 @@
 """Lesson 4: GGSL step by step, then GW-NCE's α and how much it changes."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -22,7 +24,16 @@ from gclviz.figures.style import FAINT, GREY, INK, PUSH, STATUS_COLOURS, Figure,
 from gclviz.graphs.generated import Recipe
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.statistics import homophily
-from gclviz.lessons.drawing import NEW_METHOD, dots, links, log_axis, picture, rings, square
+from gclviz.lessons.drawing import (
+    CLASS_SHAPES,
+    NEW_METHOD,
+    dots,
+    links,
+    log_axis,
+    picture,
+    rings,
+    square,
+)
 from gclviz.lessons.step import SEED, TAU, Board, Control, Lesson, SetUp, Step, choosing, setting
 from gclviz.lessons.training import Heats, Plan, Progress, Trail, generated, plan
 from gclviz.ops.device import to_numpy
@@ -50,17 +61,20 @@ def _each_size(seed: int, tau: float) -> Heats:
 
 
 def _on_graph(graph: Graph, title: str, how: str, under: list[Trace], *over: Trace) -> Figure:
-    xy, classes = layout_of(graph), by_class(graph)
-    nodes = dots(xy, range(NODES), [classes.colours[c] for c in classes.codes], 15, clickable=True)
+    # Shapes for the classes, because here colour belongs to the edges.
+    xy, shapes = layout_of(graph), [CLASS_SHAPES[code] for code in by_class(graph).codes]
+    nodes = dots(xy, range(NODES), "#8fb8de", 15, clickable=True, symbol=shapes)
     axes = square(xy, 0.06, stretch=True)
-    return picture(title, how, [*under, nodes, *over], showlegend=True, **axes)
+    spec = picture(title, how, [*under, nodes, *over], showlegend=True, **axes)
+    spec["layout"]["legend"]["itemsizing"] = "trace"  # a line's width can have a meaning
+    return spec
 
 
 def _touching(pairs: np.ndarray, node: int) -> np.ndarray:
     return (pairs == node).any(axis=1)
 
 
-def _bars(x: object, y: object, colour: object, name: str = "", **options: object) -> Trace:
+def _bars(x: object, y: object, colour: object, name: Any = "", **options: object) -> Trace:
     bar = {"type": "bar", "x": x, "y": y, "name": name, "showlegend": bool(name)}
     return bar | {"marker": {"color": colour}, "hoverinfo": "skip"} | options
 
@@ -71,7 +85,7 @@ def candidates(seed: int, node: int, k: int) -> Board:
     xy, found = layout_of(graph), candidates_of(graph, k)
     new = to_numpy(torch.stack([found.pairs.source, found.pairs.target], 1)[found.others])
     under = [
-        links(xy, new, _ADDED, 0.6) | {"opacity": 0.3},
+        links(xy, new, _ADDED, 0.8) | {"opacity": 0.45},
         links(xy, graph.edges, GREY, 2.2, "Edge"),
         links(xy, new[_touching(new, node)], _ADDED, 2.5, "New candidate"),
     ]
@@ -201,7 +215,7 @@ def cut(runs: Progress, delta: float, k: int) -> Board:
     facts |= {"edges": str(graph.num_edges), "delta": f"{delta:g}", "k": str(k)}
     facts["homophily_before"] = _share(homophily(graph.edges, graph.labels))
     facts["homophily_after"] = _share(counts["homophily"])
-    return Board([_rewired(learned, "A node's colour is its class.", True), bars], equation, facts)
+    return Board([_rewired(learned, "A node's shape is its class.", True), bars], equation, facts)
 
 
 @memoised
@@ -226,13 +240,13 @@ def stranded(runs: Progress, delta: float, k: int) -> Board:
         r"N(i) = \emptyset \;\Rightarrow\; S_{ii} = 1,\; u_i = f(x_i)\qquad "
         rf"{len(lost)} \text{{ of }} {NODES} \text{{ nodes}}"
     )
-    verdict = "No node is stranded here. Try a lower δ."
-    if len(lost):
-        verdict = (
-            f"The {len(lost)} stranded had a mean degree of {graph.degrees[lost].mean():.1f}, "
-            f"against {np.delete(graph.degrees, lost).mean():.1f} for the rest."
-        )
-    facts = {"stranded": str(len(lost)), "verdict": verdict, "delta": f"{delta:g}", "k": str(k)}
+    halved = _learned(trail, 0.5, k).stranded
+    facts = {"stranded": str(len(lost)), "delta": f"{delta:g}", "halved": str(len(halved))}
+    for name, degrees in (
+        ("lost", graph.degrees[halved]),
+        ("rest", np.delete(graph.degrees, halved)),
+    ):
+        facts[f"{name}_degree"] = f"{degrees.mean():.1f}" if len(degrees) else "–"
     where = _rewired(learned, "A ringed node has lost every edge.", False, ring)
     return Board([where, curves], equation, facts)
 
@@ -250,7 +264,7 @@ def alpha(runs: Progress, delta: float, k: int) -> Board:
     how = "A wide edge is spared most of its push."
     counts, edges = np.histogram(values, 20, (0, 1))
     pairs = NODES * (NODES - 1) // 2
-    rest = {"text": [f"{pairs - len(values)}"], "textposition": "outside", "cliponaxis": False}
+    rest = {"text": [f"{pairs - len(values)}"], "textposition": "outside", "constraintext": "none"}
     bars = picture(
         "α of every pair of nodes",
         "Off the learned graph it is exactly 1.",
@@ -259,7 +273,7 @@ def alpha(runs: Progress, delta: float, k: int) -> Board:
             _bars([1], [pairs - len(values)], PUSH, "Other pairs", width=0.046, **rest),
         ],
         xaxis=axis("α", range=[0, 1.06], showgrid=False),
-        yaxis=log_axis("Pairs", (1, 3, 10, 30, 100, 300)) | {"range": [-0.3, 2.9]},
+        yaxis=log_axis("Pairs", (1, 3, 10, 30, 100, 300)) | {"range": [-0.3, 2.95]},
         barmode="overlay",
     )
     equation = aligned_lines(
@@ -309,9 +323,9 @@ def effect(runs: Progress, tau: float) -> Board:
 
     figures = [
         bars(
-            "How much of Z goes", "The share of the denominator that α removes.", removed, "%", 60
+            "How much of Z goes", "The share of the denominator that α removes.", removed, "%", 30
         ),
-        bars("How far the gradient turns", "0° is the very same direction.", turned, "°", 90),
+        bars("How far the gradient turns", "0° is the very same direction.", turned, "°", 30),
     ]
     equation = (
         rf"N = {SIZES[len(trails) - 1]}:\quad 1 - \frac{{Z^\alpha}}{{Z}} = "
@@ -321,7 +335,7 @@ def effect(runs: Progress, tau: float) -> Board:
     facts = {"tau": f"{tau:g}"}
     for name, at in (("small", 0), ("large", len(trails) - 1)):
         facts |= {name: f"{SIZES[at]:,}", f"removed_{name}": f"{removed[at]:.1f}%"}
-        facts[f"turned_{name}"] = f"{turned[at]:.0f}°"
+        facts[f"turned_{name}"] = f"{turned[at]:.1f}°"
     return Board(figures, equation, facts)
 
 

@@ -86,7 +86,8 @@ def softmax(runs: Progress, anchor: int, tau: float) -> Board:
     equation = (
         r"\frac{P(u_i,\text{nearest})}{P(u_i,\text{farthest})} = "
         rf"\frac{{e^{{{similarity[near]:.2f}/\tau}}}}{{e^{{{similarity[far]:.2f}/\tau}}}} = "
-        rf"e^{{{similarity[near] - similarity[far]:.2f}/{tau:g}}} = {tex(shares[near] / shares[far])}"
+        rf"e^{{{similarity[near] - similarity[far]:.2f}/{tau:g}}} = "
+        + tex(shares[near] / shares[far])
     )
     facts = _END_FACTS | {"negatives": str(NODES - 1)}
     for name, each in (_ENDS | {"now": tau}).items():
@@ -194,7 +195,8 @@ def trade(runs: Progress, tau: float) -> Board:
     views = {each.run.settings.tau: each.views for each in runs.trails if each.views}
     measured = {each: alignment_and_uniformity(views[each]) for each in sorted(views)}
     xy = np.array(list(measured.values()))[:, ::-1]
-    labels = {"text": [f"τ = {each:g}" for each in measured], "textposition": "top right"}
+    sides = ["top right" if each < 0.3 else "bottom left" for each in measured]
+    labels = {"text": [f"τ = {each:g}" for each in measured], "textposition": sides}
     path = line(xy[:, 0], xy[:, 1], "", GREY, mode="lines+markers+text", cliponaxis=False, **labels)
     path |= {"marker": {"size": 10, "color": INK}, "hovertemplate": "%{text}<extra></extra>"}
     curve = picture(

@@ -98,4 +98,5 @@ def filled(words: str, facts: Mapping[str, str] | None, terms: Mapping[str, str]
         meaning = html.escape(terms[found[1]])
         return f'<abbr tabindex="0" title="{meaning}">{found[2] or found[1]}</abbr>'
 
-    return _TERM.sub(term, _FACT.sub(fact, words.strip().replace("<", "&lt;")))
+    safe = words.strip().replace("<", "&lt;").replace(" = ", "\u00a0=\u00a0")
+    return _TERM.sub(term, _FACT.sub(fact, safe))

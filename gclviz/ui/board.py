@@ -70,5 +70,8 @@ def words(lesson: Lesson, step: Step, facts: Mapping[str, str] | None) -> None:
                     "The answer comes when training ends." if facts is None else parts["reveal"]
                 )
                 st.markdown(answer, unsafe_allow_html=True)
+        if facts is None:
+            with st.container(key="learn-training"):
+                st.caption("Training. The picture follows as it goes.")
         if found.problem:
             st.warning(plain(found.problem), icon=":material/edit_note:")

@@ -119,6 +119,10 @@ def step_buttons(lesson: Lesson, step: Step) -> None:
             )
 
 
+def _stop(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def controls(lesson: Lesson, step: Step, values: Mapping[str, Any]) -> None:
     with st.container(key="learn-controls", horizontal=True, gap="large"):
         for name in step.controls:
@@ -131,7 +135,7 @@ def controls(lesson: Lesson, step: Step, values: Mapping[str, Any]) -> None:
             elif control.kind == "buttons":
                 widget, options = st.segmented_control, options | {"required": True}
             else:
-                widget, options = st.select_slider, options | {"format_func": "{:g}".format}
+                widget, options = st.select_slider, options | {"format_func": _stop}
 
             def changed(new: Any, name: str = name) -> None:
                 change(lesson, {name: tuple(sorted(new)) if isinstance(new, list) else new})

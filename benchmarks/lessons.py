@@ -1,0 +1,71 @@
+"""Every step of the lessons in Chromium, on a server that has computed none of them before."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.driver import PATIENCE_MS, Visitor, chromium, serve
+from gclviz.lessons.course import LESSONS
+from gclviz.lessons.step import Lesson, Step
+
+# From the next key press: when the step's last chart is painted, when what it shows first changes
+# after that, and when its training is over.
+_WATCH = """([key, patience]) => {
+  const chart = () => document.querySelector(`[data-chart="${key}"]`);
+  const paints = () => chart()?.dataset.paints;
+  const frame = () => document.querySelector(".gcl-player:not([hidden]) input")?.value;
+  const shown = () => `${paints()} ${frame()}`;
+  const before = paints(), times = {};
+  let began, first;
+  addEventListener("keydown", () => (began = performance.now()), { once: true, capture: true });
+  window.watched = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`${key} was not painted`)), patience);
+    const look = () => {
+      const seconds = (performance.now() - began) / 1000;
+      if (began && paints() && paints() !== before) {
+        times.paint ??= seconds;
+        if (shown() !== (first ??= shown())) times.movement ??= seconds;
+        const isTraining = document.querySelector(".st-key-learn-training");
+        if (!isTraining) return resolve({ movement: seconds, ...times, end: seconds });
+      }
+      requestAnimationFrame(look);
+    };
+    look();
+  });
+}"""
+
+
+def _timed(visitor: Visitor, lesson: Lesson, step: Step, key: str) -> dict[str, float]:
+    chart = f"{lesson.key}-{step.key}-{len(step.widths) - 1}"
+    visitor.page.evaluate(_WATCH, [chart, PATIENCE_MS])
+    visitor.page.keyboard.press(key)
+    times: dict[str, float] = visitor.page.evaluate("window.watched")
+    visitor.settle()
+    for player in visitor.page.get_by_role("button", name="Pause").all():
+        player.dispatch_event("click")
+    return times if step.trains else {"paint": times["paint"]}
+
+
+def timings() -> dict[str, float]:
+    """Seconds, under names such as `race/seeds: slider to end`."""
+    found: dict[str, float] = {}
+    with chromium() as browser, tempfile.TemporaryDirectory() as home, serve(Path(home)) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.open("/learn")
+        course = [(lesson, step) for lesson in LESSONS.values() for step in lesson.steps]
+        for number, (lesson, step) in enumerate(course):
+            times = {"Next": _timed(visitor, lesson, step, "PageDown")} if number else {}
+            slider = visitor.page.locator(".st-key-learn-controls").get_by_role("slider").first
+            slider.focus()
+            is_first = slider.input_value() == slider.get_attribute("min")
+            times["slider"] = _timed(
+                visitor, lesson, step, f"Arrow{'Right' if is_first else 'Left'}"
+            )
+            slider.blur()
+            for action, each in times.items():
+                found |= {f"{lesson.key}/{step.key}: {action} to {n}": s for n, s in each.items()}
+    return found
+
+
+if __name__ == "__main__":
+    for name, seconds in timings().items():
+        print(f"{seconds:6.2f} s  {name}")

@@ -1,0 +1,102 @@
+"""What holds for every step: it draws at any stop and any moment, and its words are filled."""
+
+import re
+from concurrent.futures import CancelledError
+from dataclasses import replace
+
+import pytest
+
+from gclviz import registry
+from gclviz.figures.style import to_json
+from gclviz.lessons import text, toy, training
+from gclviz.lessons.course import LESSONS, finished_board
+from gclviz.lessons.step import call
+from gclviz.ops.progress import listener
+from gclviz.runs.api import new_run
+from gclviz.ui.words import terms
+
+STEPS = [
+    pytest.param(lesson, step, id=f"{lesson.key}-{step.key}")
+    for lesson in LESSONS.values()
+    for step in lesson.steps
+]
+SLOW_TO_RETRAIN = ("effect", "seeds", "growing")
+
+
+def assert_sound(board, step):
+    assert len(board.figures) == len(step.widths)
+    for figure in board.figures:
+        assert figure["layout"]["title"]["text"] and figure["layout"]["title"]["subtitle"]["text"]
+        assert "NaN" not in re.sub(r'"bdata":"[^"]*"', "", to_json(figure))  # which is not JSON
+    assert not re.search(r"\b(nan|inf)\b", board.equation + str(board.facts))
+
+
+@pytest.mark.parametrize(("lesson", "step"), STEPS)
+def test_a_step_fills_its_words_at_both_ends_of_its_controls(lesson, step):
+    settings = [lesson.defaults]
+    for end in () if step.key in SLOW_TO_RETRAIN else (0, -1):
+        ends = {name: lesson.controls[name].options[end] for name in step.controls}
+        ends |= {"edits": (ends["edits"],)} if "edits" in ends else {}
+        settings.append(lesson.defaults | ends)
+    boards = [finished_board(step, values) for values in settings]
+    for board in boards:
+        assert_sound(board, step)
+        for part in text.PARTS:
+            words = text.built_in(lesson.key).steps[step.key][part]
+            assert not re.search(r"\{\{|\[\[", text.filled(words, board.facts, terms()))
+    if boards[1:]:
+        assert boards[1].equation != boards[2].equation
+    assert "{{" in text.built_in(lesson.key).steps[step.key]["reveal"]
+
+
+@pytest.mark.parametrize(("lesson", "step"), [each for each in STEPS if each.values[1].trains])
+def test_a_step_draws_while_each_of_its_heats_is_under_way(lesson, step):
+    heats = call(step.trains, lesson.defaults)
+    trails, done = training.train(heats).trails, 0
+    for heat in heats[:8]:
+        begun = [
+            replace(each, snapshots=each.snapshots[:1], finished=False)
+            for each in trails[done : done + len(heat)]
+        ]
+        runs = training.Progress((*trails[:done], *begun), False)
+        assert_sound(call(step.draw, lesson.defaults | {"runs": runs}), step)
+        done += len(heat)
+
+
+def test_a_graph_edited_down_to_no_edges_still_draws():
+    values = LESSONS["forces"].defaults | {"edits": tuple(sorted(toy.EDGES))}
+    for step in LESSONS["forces"].steps[:3]:
+        assert_sound(finished_board(step, values), step)
+
+
+def test_no_preset_reaches_a_lesson(monkeypatch):
+    plans = [plan for each in LESSONS.values() for plan in call(each.set_up, each.defaults).plans]
+    before = [new_run(plan.graph, plan.method, dict(plan.settings)).id for plan in plans]
+    tuned = {"default": {"hops": 5, "smoothing": 3, "epochs": 7, "patience": 3}}
+    monkeypatch.setattr(registry, "_presets", lambda: dict.fromkeys(registry.METHODS, tuned))
+    assert [new_run(plan.graph, plan.method, dict(plan.settings)).id for plan in plans] == before
+
+
+def test_training_can_be_watched_and_cancelled_and_begun_again():
+    lesson = LESSONS["race"]
+    heats, seen = call(lesson.steps[1].trains, lesson.defaults | {"seed": 41}), []
+
+    def watch(fraction):
+        seen.extend(each.last.epoch for each in training.so_far(heats).trails[:1])
+        if seen and seen[-1] >= 8:
+            raise CancelledError
+
+    restore = listener.set(watch)
+    with pytest.raises(CancelledError):
+        training.train(heats)
+    listener.reset(restore)
+    assert sorted(set(seen)) == [0, 4, 8]
+    assert not training.so_far(heats).trails
+    assert training.train(heats).trails[0].last.epoch == 40
+
+
+def test_what_a_url_has_wrong_is_taken_as_not_given():
+    controls = LESSONS["forces"].controls
+    assert controls["tau"].read("0.1") == 0.1
+    assert {controls["tau"].read(each) for each in ("", "0.123", "nan", "x")} == {0.3}
+    assert controls["edits"].read("2-7,0-10,3-3,x,0-1,0-1") == ("0-1", "2-7")
