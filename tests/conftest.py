@@ -58,3 +58,11 @@ def no_network(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
     monkeypatch.setenv("no_proxy", "*")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """`-m gpu` must work without the dashboard's libraries, which other test modules import."""
+    here = Path(__file__).parent
+    if config.getoption("markexpr") == "gpu" and collection_path.parent == here:
+        return collection_path.name != "devices"
+    return None

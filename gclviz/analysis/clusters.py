@@ -15,7 +15,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.methods.clusterscl import log_assignments
 from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.kmeans import distances_to, kmeans, refine, silhouettes
-from gclviz.ops.progress import report
+from gclviz.ops.progress import part
 from gclviz.ops.sampling import permutation, seeded
 
 SILHOUETTE_NODES = 3000  # a larger graph's silhouette is that of a sample
@@ -138,7 +138,9 @@ def along_count(graph: Graph, snapshot: Snapshot, counts: tuple[int, ...]) -> pd
     """Silhouette and NMI of k-means at each cluster count."""
     rows = []
     for done, count in enumerate(counts):
-        report(done / len(counts))
-        found = k_means(graph, snapshot, count)
+        with part(done, len(counts)):
+            found = k_means(graph, snapshot, count)
         rows.append({"clusters": count, "silhouette": found.silhouette, "nmi": found.nmi})
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    table.attrs["estimated"] = graph.num_nodes > SILHOUETTE_NODES
+    return table

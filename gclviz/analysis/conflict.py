@@ -18,7 +18,7 @@ from gclviz.errors import GclvizError
 from gclviz.graphs.graph import undirected_pairs
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import inner_products, unit
-from gclviz.ops.device import to_numpy
+from gclviz.ops.device import memory_errors, to_numpy
 from gclviz.ops.sampling import permutation, seeded, uniform
 from gclviz.ops.sorting import sort_with_order
 
@@ -144,7 +144,7 @@ def conflict_weights(
     Float64 input is computed in float64. `normalize=False` uses raw dot products.
     The result has the tables `.nodes` and `.pairs`.
     """
-    u, v = (torch.as_tensor(x if torch.is_tensor(x) else np.array(x)).detach() for x in (u, v))
+    u, v = _tensor(u), _tensor(v)
     if u.ndim != 2 or u.shape != v.shape or not u.numel():
         raise GclvizError(f"u and v must both be (N, D), not {tuple(u.shape)}, {tuple(v.shape)}.")
     if not (u.isfinite().all() and v.isfinite().all()):
@@ -152,19 +152,24 @@ def conflict_weights(
     dtype = torch.promote_types(torch.promote_types(u.dtype, v.dtype), torch.float32)
     u, v = (unit(x.to(dtype)) if normalize else x.to(dtype) for x in (u, v))
     graphs = _listed(edge_index_1, edge_weight_1, u), _listed(edge_index_2, edge_weight_2, u)
-    conflict = measure_conflict(u, v, graphs, tau, exact_nodes=2**31)
+    with memory_errors("Try float32 embeddings, or the CPU."):
+        conflict = measure_conflict(u, v, graphs, tau, exact_nodes=2**31)
     if not np.isfinite(conflict.denominators).all():
         raise GclvizError("exp(u · v / tau) overflowed. Normalise the embeddings, or raise tau.")
     return conflict
 
 
+def _tensor(values: Any) -> Tensor:
+    return values.detach() if torch.is_tensor(values) else torch.from_numpy(np.array(values))
+
+
 def _listed(edge_index: Any, weight: Any, like: Tensor) -> Adjacency:
-    ends = torch.as_tensor(edge_index).cpu().numpy()
+    ends = _tensor(edge_index).cpu().numpy()
     ends = ends if ends.size else ends.reshape(2, 0)
     if ends.ndim != 2 or len(ends) != 2:
         raise GclvizError(f"An edge_index must have the shape (2, E), not {ends.shape}.")
     if weight is not None:
-        weight = torch.as_tensor(weight).detach().cpu().double().numpy()
+        weight = _tensor(weight).cpu().double().numpy()
         if weight.shape != ends.shape[1:]:
             raise GclvizError(f"There are {ends.shape[1]} edges but {weight.size} edge weights.")
     edges, weight = undirected_pairs(ends[0], ends[1], len(like), weight, dtype=np.float64)

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import psutil
 
+from gclviz.ops.device import memory_errors, relief
 from gclviz.ops.footprint import Blocks, blocks_of, size_of
 
 __all__ = ["clear", "is_cached", "key_of", "memoised", "size_of"]
@@ -20,6 +21,8 @@ MOST_BYTES = min(2560 * 2**20, psutil.virtual_memory().total // 6)
 _LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
 _MEASURED_AGAIN = 12  # of the newest, because results grow as their cached properties are read
+_SMALL_BYTES = 8 * 2**20
+_MEMORY_ADVICE = "Try a smaller k or δ, a smaller graph or, on a GPU, GCLVIZ_DEVICE=cpu."
 
 _P, _R = ParamSpec("_P"), TypeVar("_R")
 _lock = threading.Lock()
@@ -51,7 +54,8 @@ def memoised(function: Callable[_P, _R]) -> Callable[_P, _R]:
                     if key in _entries:
                         _entries.move_to_end(key)
                         return _entries[key][0]
-                result = function(*args, **kwargs)
+                with memory_errors(_MEMORY_ADVICE):
+                    result = function(*args, **kwargs)
                 _keep(key, result)
                 return result
         finally:
@@ -68,6 +72,17 @@ def is_cached(function: Callable[..., Any], *args: Any) -> bool:
 def clear() -> None:
     with _lock:
         _entries.clear()
+
+
+def _drop_large() -> None:
+    """Maps and layouts are small and slow to make, so they stay."""
+    with _lock:
+        for key, (_, blocks) in list(_entries.items()):
+            if sum(blocks.values()) > _SMALL_BYTES:
+                del _entries[key]
+
+
+relief.append(_drop_large)
 
 
 def _keep(key: Hashable, result: Any) -> None:

@@ -10,7 +10,7 @@ from gclviz.analysis.snapshot import Snapshot, directions
 from gclviz.ops.dense import inner_products
 from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.neighbours import nearest
-from gclviz.ops.progress import report
+from gclviz.ops.progress import part
 from gclviz.ops.sampling import permutation, seeded, uniform
 
 UMAP_NEIGHBOURS = 15
@@ -61,7 +61,8 @@ def umap_of(snapshot: Snapshot, later: Snapshot | None = None) -> np.ndarray:
         return pca_of(snapshot)
     start = pca_of(snapshot) if later is None else umap_of(later)
     fitted = permutation(len(points), seeded(0, points.device))[:UMAP_FIT_NODES].sort().values
-    similarity, neighbours = nearest(points[fitted], min(UMAP_NEIGHBOURS, len(fitted) - 1))
+    with part(0, 3):
+        similarity, neighbours = nearest(points[fitted], min(UMAP_NEIGHBOURS, len(fitted) - 1))
     xy = umap_process.embed(
         to_numpy(neighbours),
         to_numpy((1 - similarity).clamp(min=0)),
@@ -70,7 +71,8 @@ def umap_of(snapshot: Snapshot, later: Snapshot | None = None) -> np.ndarray:
     )
     if len(fitted) < len(points):
         reduced = principal_components(points, 32)
-        among = nearest(reduced[fitted], 3, reduced)[1]
+        with part(2, 3):
+            among = nearest(reduced[fitted], 3, reduced)[1]
         placed = to_tensor(xy, points.device)[among].median(1).values
         xy = to_numpy(placed.index_copy_(0, fitted, to_tensor(xy, points.device)))
     return aligned(xy, start)
@@ -81,6 +83,6 @@ def umap_along(*snapshots: Snapshot) -> dict[int, np.ndarray]:
     """By epoch. Every map starts from the last one."""
     maps = {snapshots[-1].epoch: umap_of(snapshots[-1])}
     for snapshot in snapshots[:-1]:
-        report(len(maps) / len(snapshots))
-        maps[snapshot.epoch] = umap_of(snapshot, snapshots[-1])
+        with part(len(maps), len(snapshots)):
+            maps[snapshot.epoch] = umap_of(snapshot, snapshots[-1])
     return maps

@@ -22,7 +22,7 @@ from gclviz.graphs.statistics import homophily, stranded
 from gclviz.nn.inputs import adjacency_of
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.device import pick_device, to_numpy
-from gclviz.ops.progress import report
+from gclviz.ops.progress import part
 from gclviz.ops.sorting import descending_order, largest
 from gclviz.ops.sparse import pair_dots
 
@@ -177,13 +177,13 @@ class LearnedGraph:
         return conflict_of(Softmax(h, h, tau, (links, links), known.how, known))
 
 
-@memoised
-def learned_graph(
-    graph: Graph, snapshot: Snapshot, tau: float, delta: float, k: int
-) -> LearnedGraph:
+def _learned(graph: Graph, snapshot: Snapshot, tau: float, delta: float, k: int) -> LearnedGraph:
     scores = _scores(graph, snapshot, tau, k)
     count = min(round(delta * graph.num_edges), len(scores))
     return LearnedGraph(graph, _ranking(candidates_of(graph, k), scores, count), delta, count)
+
+
+learned_graph = memoised(_learned)
 
 
 @memoised
@@ -203,9 +203,10 @@ def along_delta_and_k(graph: Graph, snapshot: Snapshot, tau: float) -> pd.DataFr
     """Homophily, stranded nodes and mean conflict of the learned graph, over a grid."""
     rows, grid = [], list(itertools.product((1, 2, 3), (0.25, 0.5, 0.75, 1, 1.5, 2, 3)))
     for done, (k, delta) in enumerate(grid):
-        report(done / len(grid))
-        learned = learned_graph(graph, snapshot, tau, delta, k)
-        measured = learned.conflict(snapshot, tau)
+        with part(done, len(grid)):
+            # Not cached: so many would push out what the page is showing.
+            learned = _learned(graph, snapshot, tau, delta, k)
+            measured = learned.conflict(snapshot, tau)
         mean = {"conflict": measured.nodes["total"].mean(), "estimated": measured.estimated}
         rows.append({"k": k, "delta": delta} | learned.summary() | mean)
     table = pd.DataFrame(rows)

@@ -18,7 +18,8 @@ from gclviz.ops.progress import report
 from gclviz.ops.sorting import sort_with_order
 from gclviz.ops.sparse import Pattern
 
-TILE = {"cpu": 1024, "mps": 4096, "cuda": 16384}  # rows a side
+# Rows a side: on the CPU a tile stays in cache, and on a GPU it outweighs its kernel launches.
+TILE = {"cpu": 1024, "mps": 4096, "cuda": 16384}
 # Of tiles held for backward. The others are computed again.
 KEPT_BYTES = {"cpu": 2**27, "mps": 2**28, "cuda": 2**30}
 
@@ -46,6 +47,11 @@ def far_sums(h: Tensor, near: Pattern, tau: float, how: Summation = EXACT) -> Te
     return _FarSums.apply(h, near, tau, how, torch.is_grad_enabled() and h.requires_grad)
 
 
+def _tile_side(device: torch.device) -> int:
+    small = device.type == "cuda" and torch.cuda.get_device_properties(device).total_memory < 2**34
+    return TILE[device.type] // (2 if small else 1)
+
+
 class _Tiles:
     """The matrix of exp(similarity / τ), with a row per view of each node, and near pairs at 0."""
 
@@ -62,7 +68,7 @@ class _Tiles:
             drawn = (slot >= 0).index_select(0, col).nonzero()[:, 0]
             row, col = row[drawn], slot[col[drawn]]
         # Nodes a side. Where there are few columns, a tile takes more rows.
-        side = TILE[h.device.type] // self.views
+        side = _tile_side(h.device) // self.views
         self.wide = side if self.symmetric else min(side, len(self.columns) // self.views)
         self.high = side * (side // self.wide)
         self.down = -(-nodes // self.high)

@@ -1,8 +1,9 @@
 """Which device and number format to compute with."""
 
+import gc
 import os
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -70,17 +71,33 @@ def to_numpy(tensor: Tensor) -> np.ndarray:
     return (tensor.float() if tensor.is_floating_point() else tensor).numpy()
 
 
+class OutOfMemory(GclvizError):
+    pass
+
+
+# Caches add a function here that lets go of what they can compute again.
+relief: list[Callable[[], None]] = []
+# The CPU's, MPS's and cuBLAS's allocators raise a plain RuntimeError.
+_EXHAUSTED = ("out of memory", "allocate memory", "not enough memory", "bad_alloc", "ALLOC_FAILED")
+
+
 @contextmanager
-def memory_errors(advice: str) -> Iterator[None]:
-    """Turn any device's out-of-memory error into one message, and free what the work held."""
+def memory_errors(advice: str, *let_go: Callable[[], None]) -> Iterator[None]:
+    """Turn any device's out-of-memory error into one message, and free what the work held.
+
+    Where these nest, the outermost advice is given.
+    """
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
-        # The CPU and MPS allocators raise a plain RuntimeError.
-        text = str(error)
-        said = any(s in text for s in ("out of memory", "allocate memory", "not enough memory"))
-        if not said and not isinstance(error, MemoryError | torch.OutOfMemoryError):
+    except Exception as error:
+        said = isinstance(error, RuntimeError) and any(sign in str(error) for sign in _EXHAUSTED)
+        if not said and not isinstance(error, MemoryError | torch.OutOfMemoryError | OutOfMemory):
             raise
-        traceback.clear_frames(error.__traceback__)
+        traceback.clear_frames(error.__traceback__)  # a notebook would keep their tensors alive
+        for release in (*let_go, *relief):
+            release()
+        gc.collect()
         torch.cuda.empty_cache()
-        raise GclvizError(f"The device ran out of memory. {advice}") from None
+        if torch.backends.mps.is_available():
+            torch.mps.empty_cache()
+        raise OutOfMemory(f"The device ran out of memory. {advice}") from None

@@ -6,6 +6,7 @@ import torch
 from torch import Generator, Tensor
 
 from gclviz.ops.dense import inner_products
+from gclviz.ops.progress import report
 from gclviz.ops.sampling import permutation, uniform
 
 _FIT_POINTS = 20_000
@@ -25,7 +26,8 @@ def kmeans(
     centres = _first_centres(sample, count, restarts, generator)  # (restarts, count, D)
     previous = None
     settled = len(sample) * restarts // 1000  # as many points as may still be moving at the end
-    for _ in range(steps):
+    for step in range(steps):
+        report(step / steps)
         costs, assigned = _costs(sample, centres).min(-1)  # (N, restarts)
         if previous is not None and (assigned != previous).sum() <= settled:
             break

@@ -39,7 +39,10 @@ class Pattern:
     @cached_property
     def offsets(self) -> Tensor:
         """Row i's entries are offsets[i] to offsets[i + 1]."""
-        return F.pad(self.row_sums(self.row.new_ones(1).expand(len(self.row))).cumsum(0), (1, 0))
+        if not self.row.is_cpu:
+            rows = torch.arange(self.shape[0] + 1, device=self.row.device)
+            return torch.searchsorted(self.row, rows)
+        return F.pad(torch.bincount(self.row, minlength=self.shape[0]).cumsum(0), (1, 0))
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:

@@ -65,13 +65,12 @@ class Trainer:
         build = getattr(importlib.import_module(f"gclviz.methods.{module}"), name)
         with memory_errors(_MEMORY_ADVICE):
             self.method: Method = build(Context(run.graph.unlabelled, run.settings, encoder)).eval()
-        self.position, self.stage = 0, None
+        self.position = 0
+        self.stage: Stage | None = None
         self.logits: list[np.ndarray] = []  # of each split that has finished
         self.origin: dict[str, torch.Tensor] = {}
         self.seconds = time.perf_counter() - started
         self._describe()
-
-    stage: Stage | None
 
     def _describe(self) -> None:
         run, context = self.run, self.method.context
@@ -91,13 +90,18 @@ class Trainer:
         if self.run.status != "training":
             return False
         started = time.perf_counter()
-        with memory_errors(_MEMORY_ADVICE):
+        with memory_errors(_MEMORY_ADVICE, self._let_go):
             if self.position == len(self.plan):
                 self.finish()
                 return False
             self._epoch(self.stage or self._begin())
         self.seconds += time.perf_counter() - started
         return True
+
+    def _let_go(self) -> None:
+        """The error keeps this trainer alive for as long as anyone holds it."""
+        self.stage, self.origin = None, {}
+        del self.method
 
     def _build(self) -> Stage:
         planned, protocol = self.plan[self.position], self.run.protocol
