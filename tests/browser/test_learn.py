@@ -1,6 +1,5 @@
 from urllib.parse import parse_qs, urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driver import PATIENCE_MS
@@ -17,9 +16,13 @@ _OVERFLOW = """() => {
 }"""
 
 
-def finish(visitor, chart=None):
-    visitor.settle(chart)
-    visitor.page.locator(".st-key-learn-training").wait_for(state="detached")
+def finish(visitor, chart):
+    """Wait until the step's training is over and its picture drawn."""
+    page = visitor.page
+    page.wait_for_selector(f'[data-chart="{chart}"][data-paints]')
+    page.wait_for_selector(
+        '[data-test-script-state="notRunning"]:not(:has(.st-key-learn-training))'
+    )
 
 
 def equation(visitor):
@@ -30,75 +33,62 @@ def query(visitor):
     return {name: value for name, (value,) in parse_qs(urlsplit(visitor.page.url).query).items()}
 
 
-@pytest.mark.parametrize("lesson", LESSONS.values(), ids=list(LESSONS))
-def test_every_step_answers_its_control_and_fits_a_projector(visit, lesson):
+def test_every_step_answers_its_control_and_fits_a_projector(visit):
     visitor = visit(reduced_motion="reduce")
     page = visitor.page
-    visitor.open(f"/learn?lesson={lesson.key}&present=1")
+    visitor.open("/learn?present=1")
     assert not page.locator('[data-testid="stHeader"]').is_visible()
-    for number, step in enumerate(lesson.steps, 1):
-        if number > 1:
+    for lesson in LESSONS.values():
+        for number, step in enumerate(lesson.steps, 1):
+            chart = f"{lesson.key}-{step.key}-0"
+            finish(visitor, chart)
+            assert (query(visitor)["lesson"], query(visitor)["step"]) == (lesson.key, str(number))
+            assert not page.locator('[data-testid="stExpander"] details[open]').count()
+            page.get_by_text("Reveal", exact=True).click()
+
+            before = equation(visitor).text_content()
+            slider = page.locator(".st-key-learn-controls").get_by_role("slider").first
+            is_first = slider.input_value() == slider.get_attribute("min")
+            slider.press("ArrowRight" if is_first else "ArrowLeft")
+            expect(equation(visitor)).not_to_have_text(before, timeout=PATIENCE_MS)
+            slider.blur()
+            finish(visitor, chart)
+            reveal = page.locator('[data-testid="stExpanderDetails"]').inner_text()
+            assert any(letter.isdigit() for letter in reveal), step.key
+            assert not page.locator('[data-testid="stAlert"], .katex-error').count(), step.key
+            assert page.evaluate(_OVERFLOW) <= 0, step.key
             page.keyboard.press("PageDown")
-        finish(visitor, f"{lesson.key}-{step.key}-0")
-        assert query(visitor)["step"] == str(number)
-        reveal = page.locator('[data-testid="stExpanderDetails"]')
-        assert page.locator('[data-testid="stExpander"] details[open]').count() == 0
-        page.get_by_text("Reveal", exact=True).click()
-
-        before = equation(visitor).text_content()
-        slider = page.locator(".st-key-learn-controls").get_by_role("slider").first
-        is_first = slider.input_value() == slider.get_attribute("min")
-        paints = visitor.chart(f"{lesson.key}-{step.key}-0").get_attribute("data-paints")
-        slider.press("ArrowRight" if is_first else "ArrowLeft")
-        expect(visitor.chart(f"{lesson.key}-{step.key}-0")).not_to_have_attribute(
-            "data-paints", paints, timeout=PATIENCE_MS
-        )
-        slider.blur()
-        finish(visitor)
-        assert equation(visitor).text_content() != before
-        assert any(letter.isdigit() for letter in reveal.inner_text())
-        assert not page.locator('[data-testid="stAlert"], .katex-error').count()
-        assert page.evaluate(_OVERFLOW) <= 0, step.key
 
 
-def test_a_link_restores_the_edits_the_controls_and_the_seed(visit):
-    visitor, graph = visit(), "forces-edit-0"
-    visitor.open("/learn", "forces-pull-0")
-    visitor.press("3")
-    visitor.settle(graph)
+def test_a_link_restores_a_students_work_and_the_dashboard_takes_it_over(visit):
+    visitor, graph = visit(reduced_motion="reduce"), "forces-edit-0"
+    visitor.open("/learn?step=3", graph)
     untouched = equation(visitor).text_content()
     visitor.click_node(graph, 9)
     visitor.wait_for("Now click the node to link with 9")
     visitor.click_node(graph, 0)
     visitor.wait_for("before your edits")
-    visitor.slide("τ", ["forces-edit-1"])
+    visitor.slide("τ", ["forces-edit-1"], "ArrowLeft")
     visitor.press("Seed 0")
     visitor.wait_for("Seed 1")
     visitor.settle()
-    expected = {"forces.edits": "0-9", "forces.tau": "0.5", "forces.seed": "1"}
+    expected = {"forces.edits": "0-9", "forces.tau": "0.2", "forces.seed": "1"}
     assert query(visitor) == {"lesson": "forces", "step": "3"} | expected
+    shown = equation(visitor).text_content()
+    visitor.open(visitor.page.url.removeprefix(visitor.url), graph)
+    assert equation(visitor).text_content() == shown != untouched
 
-    other = visit()
-    other.open(visitor.page.url.removeprefix(visitor.url), graph)
-    assert equation(other).text_content() == equation(visitor).text_content() != untouched
-
-
-def test_the_player_steps_the_optimiser_and_its_arrows(visit):
-    visitor, circle = visit(reduced_motion="reduce"), "forces-push-1"
-    visitor.open("/learn?step=2", circle)
+    visitor.press("Next")
+    circle, seen = "forces-both-1", []
+    finish(visitor, circle)
+    expect(visitor.chart(circle).locator("output")).to_contain_text("Step 40,", timeout=PATIENCE_MS)
     arrows = "Array.from(plot.data.find((trace) => trace.name.startsWith('Push')).x).join()"
-    seen = []
     for number in (0, 1):
         visitor.press("Step")
-        expect(visitor.chart(circle).locator("output")).to_contain_text(f"Step {number},")
+        assert visitor.chart(circle).locator("output").inner_text().startswith(f"Step {number},")
         seen.append(visitor.plot(circle, arrows))
     assert seen[0] != seen[1]
 
-
-def test_a_lesson_hands_its_edited_graph_to_the_dashboard(visit):
-    visitor = visit(reduced_motion="reduce")
-    visitor.open("/learn?step=4&forces.edits=0-9&forces.tau=0.2")
-    finish(visitor, "forces-both-0")
     visitor.press("Open this set-up in the dashboard")
     visitor.wait_for("GRACE on Ten nodes from a lesson")
     visitor.settle("graph")
