@@ -8,11 +8,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import psutil
+
 import gclviz
 from benchmarks.graphs import build
 from benchmarks.measure import GB, Case, Row, Target, among, once, timed
 from gclviz.runs.api import new_run
-from gclviz.runs.budget import memory_needed
+from gclviz.runs.budget import memory_needed, seconds_needed
 from gclviz.runs.loop import Trainer
 from gclviz.runs.run import Run
 
@@ -73,11 +75,13 @@ def exact_loss(name: str, target: Target) -> Iterator[Row]:
 
 def _trained(name: str, method: str, what: str, target: Target | None, **chosen: Any) -> Any:
     graph = build(name)
+    foreseen = new_run(graph, method, chosen)
+    seconds, before = seconds_needed(foreseen), psutil.Process().memory_info().rss
+    needed = (before + memory_needed(graph, foreseen.info, foreseen.settings)) / GB
     with timed(what, target) as row:
         run = gclviz.train(graph, method, **chosen)
     share = run.history["seconds"].sum() / (row.seconds or 1)
-    needed = memory_needed(graph, run.info, run.settings) / GB
-    row.note = f"{run.epoch} epochs, {share:.0%} of the time; foreseen {needed:.1f} GB"
+    row.note = f"{run.epoch} epochs take {share:.0%}; foreseen {seconds:.1f} s, {needed:.1f} GB"
     return run, row
 
 
@@ -99,7 +103,7 @@ def short_run(name: str, epoch: Target | None, rest: Target | None, k: int = 2) 
     yield row
     yield once("First conflict and edges", lambda: (run.conflict(), run.edges()), rest)
     if name != "20k":
-        yield from _sliders(run, name, rest and rest.gb)
+        yield from _sliders(run, name, rest.gb if rest else None)
 
 
 def _edges_page(run: Run, **view: Any) -> None:

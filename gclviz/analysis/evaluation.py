@@ -116,9 +116,12 @@ def baselines(protocol: Protocol, scaling: str) -> dict[str, float | None]:
         return {}
     graph, cpu = protocol.graph, torch.device("cpu")
     features = scaled(graph.x, scaling)
-    spread = adjacency_of(graph, cpu).propagate(to_tensor(dense(features), cpu), BASELINE_HOPS)
+    links, spread = adjacency_of(graph, cpu), np.empty(features.shape, np.float32)
+    for start in range(0, features.shape[1], 512):  # or wide features are held dense three times
+        part = to_tensor(dense(features[:, start : start + 512]), cpu)
+        spread[:, start : start + 512] = to_numpy(links.propagate(part, BASELINE_HOPS))
     return {
         f"{name}_{key}": value
-        for name, z in (("raw", features), ("propagation", to_numpy(spread)))
+        for name, z in (("raw", features), ("propagation", spread))
         for key, value in protocol.frozen(z)[0].items()
     }

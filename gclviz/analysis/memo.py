@@ -24,7 +24,8 @@ _MEASURED_AGAIN = 12  # of the newest, because results grow as their cached prop
 _SMALL_BYTES = 8 * 2**20
 _MEMORY_ADVICE = "Try a smaller k or δ, a smaller graph or, on a GPU, GCLVIZ_DEVICE=cpu."
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _lock = threading.Lock()
 _entries: OrderedDict[Hashable, tuple[Any, Blocks]] = OrderedDict()
 _computing: dict[Hashable, threading.Lock] = {}

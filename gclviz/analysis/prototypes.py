@@ -66,15 +66,16 @@ def augment(clusters: Clusters, anchor: int, sample: int) -> Augmentation:
     cluster = int(clusters.assignment[anchor])
     h_i, h_j = to_numpy(clusters.points[[anchor, sample]]).astype(float)
     prototype = clusters.prototypes[cluster].astype(float)
-    known = torch.from_numpy(np.array([h_i @ h_j, h_i @ prototype]))
+    to_sample, to_own = float(h_i @ h_j), float(h_i @ prototype)
+    known = torch.from_numpy(np.array([to_sample, to_own]))
     alpha, to_virtual = map(float, cda(known[0], known[1]))
     sides = np.pad(np.stack([h_j - h_i, prototype - h_i], axis=1), ((0, 1), (0, 0)))
-    flat = np.linalg.qr(sides, mode="r")
+    flat = np.asarray(np.linalg.qr(sides, mode="r"))
     at_sample, at_prototype = (flat * np.where(np.diag(flat) < 0, -1, 1)[:, None]).T
     plane = np.stack(
         [[0, 0], at_sample, at_prototype, alpha * at_sample + (1 - alpha) * at_prototype]
     )
-    return Augmentation(anchor, sample, cluster, alpha, (*known.tolist(), to_virtual), plane)
+    return Augmentation(anchor, sample, cluster, alpha, (to_sample, to_own, to_virtual), plane)
 
 
 def telling_samples(clusters: Clusters, anchor: int, count: int = 30) -> np.ndarray:

@@ -102,7 +102,7 @@ def _by_neighbourhood(
         steps = torch.arange(width, device=device)
         sampled = sampler is not None and width > HUB_SAMPLE
         for middle in group.split(max(1, budget // (width * max(width, anchors.shape[1])))):
-            report(done / spare)
+            report(min(1, done / spare))
             start, size = pattern.offsets[middle, None], sizes[middle, None]
             entries = drawn = torch.where(steps < size, start + steps, spare)  # (B, width)
             weight, done = gcn[entries], done + entries.numel()

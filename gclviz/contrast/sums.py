@@ -47,7 +47,7 @@ def far_sums(h: Tensor, near: Pattern, tau: float, how: Summation = EXACT) -> Te
     return _FarSums.apply(h, near, tau, how, torch.is_grad_enabled() and h.requires_grad)
 
 
-def _tile_side(device: torch.device) -> int:
+def tile_side(device: torch.device) -> int:
     small = device.type == "cuda" and torch.cuda.get_device_properties(device).total_memory < 2**34
     return TILE[device.type] // (2 if small else 1)
 
@@ -68,7 +68,7 @@ class _Tiles:
             drawn = (slot >= 0).index_select(0, col).nonzero()[:, 0]
             row, col = row[drawn], slot[col[drawn]]
         # Nodes a side. Where there are few columns, a tile takes more rows.
-        side = _tile_side(h.device) // self.views
+        side = tile_side(h.device) // self.views
         self.wide = side if self.symmetric else min(side, len(self.columns) // self.views)
         self.high = side * (side // self.wide)
         self.down = -(-nodes // self.high)

@@ -12,17 +12,20 @@ from gclviz.ops.sampling import permutation
 EXACT_NODES, DEFAULT_NEGATIVES = 10_000, 1024
 
 
+def negatives_drawn(nodes: int, setting: int) -> int:
+    """0 for the exact loss."""
+    negatives = setting if setting >= 0 else DEFAULT_NEGATIVES * (nodes > EXACT_NODES)
+    return negatives if negatives < nodes else 0
+
+
 class Grace(Method):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.head = Head(self.encoder.width, self.settings.head, self.generator)
-        nodes, negatives = context.graph.num_nodes, self.settings.negatives
-        if negatives < 0:
-            negatives = DEFAULT_NEGATIVES if nodes > EXACT_NODES else 0
-        self.negatives = negatives if negatives < nodes else 0
+        self.negatives = negatives_drawn(context.graph.num_nodes, self.settings.negatives)
         if self.negatives:
             self.notes.append(
-                f"The loss is estimated from {negatives:,} negatives drawn at each step. "
+                f"The loss is estimated from {self.negatives:,} negatives drawn at each step. "
                 "negatives=0 gives the exact loss."
             )
 

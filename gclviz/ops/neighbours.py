@@ -17,7 +17,7 @@ def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[
     points = unit(points)
     queries = points if queries is None else unit(queries)
     found, blocks = [], queries.split(max(64, _BLOCK_VALUES // len(points)))
-    for block in blocks:
-        report(len(found) / len(blocks))
+    for done, block in enumerate(blocks):
+        report(done / len(blocks))
         found.append(inner_products(block, points).topk(min(count, len(points))))
     return torch.cat([block.values for block in found]), torch.cat([b.indices for b in found])

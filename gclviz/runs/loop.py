@@ -5,49 +5,22 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import nn
 
-from gclviz.analysis.conflict import QUICK_EXACT_NODES
 from gclviz.analysis.evaluation import baselines
 from gclviz.errors import GclvizError
-from gclviz.graphs.splits import Split
 from gclviz.methods.base import Context, Method
 from gclviz.ops.device import describe_device, memory_errors, to_numpy
 from gclviz.runs import recording
 from gclviz.runs.budget import refuse_oversized
+from gclviz.runs.plan import PRETRAINING, plan_of
 from gclviz.runs.run import Run
 from gclviz.runs.stages import FineTuning, Stage, copy_of, pretraining, under
 
-PRETRAINING, FINE_TUNING = "Pre-training", "Fine-tuning"
 _MEMORY_ADVICE = "Try narrower layers (hidden, head), a smaller k, or device='cpu'."
-
-
-@dataclass(frozen=True)
-class _Planned:
-    name: str
-    split: Split | None  # whose training labels the stage may read
-    tunes: bool
-    fresh: bool = False  # starts from the weights that the first such stage started from
-
-
-def _plan(run: Run) -> list[_Planned]:
-    scheme, splits, labels = run.settings.scheme, run.protocol.splits, run.info.has("labels")
-    if (labels or scheme != "frozen") and not splits:
-        who = run.info.title if labels else f"The {scheme} scheme"
-        raise GclvizError(f"{who} trains on labels, and this graph has too few or none.")
-    pretrains = scheme in ("frozen", "decoupled") and "training" in run.info.groups
-    plan = [_Planned(PRETRAINING, None, False)] if pretrains and not labels else []
-    for split in splits if labels or scheme != "frozen" else ():
-        fold = split.name if run.protocol.anomaly else ""
-        if pretrains and labels:
-            plan.append(_Planned(f"{fold} {PRETRAINING}".strip(), split, False, fresh=True))
-        if scheme != "frozen":
-            plan.append(_Planned(fold or FINE_TUNING, split, True, not (pretrains and labels)))
-    return plan
 
 
 class Trainer:
@@ -58,7 +31,7 @@ class Trainer:
     ) -> None:
         if run.graph.num_edges == 0:
             raise GclvizError("The graph has no edges, so there are no messages to pass.")
-        self.run, self.record, self.plan = run, record, _plan(run)
+        self.run, self.record, self.plan = run, record, plan_of(run)
         refuse_oversized(run.graph, run.info, run.settings)
         started = time.perf_counter()
         module, name = run.info.source.split(":")
@@ -133,7 +106,7 @@ class Trainer:
             self.logits.append(stage.conclude())
             if run.protocol.anomaly:  # folds show as they finish
                 run.metrics, run.results = run.protocol.results(self.logits)
-        looks = 20 if run.graph.num_nodes <= QUICK_EXACT_NODES else 5
+        looks = recording.looks_per_stage(run.graph)
         if self._is_shown and (stage.finished or stage.done % -(-stage.epochs // looks) == 0):
             self.observe()
         if stage.finished:

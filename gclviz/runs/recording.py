@@ -1,5 +1,7 @@
 """What is measured and kept while a run trains."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -8,6 +10,7 @@ from gclviz.analysis.projection import pca_map
 from gclviz.analysis.rewiring import AugmentedPair
 from gclviz.analysis.snapshot import Snapshot, unit_rows
 from gclviz.errors import GclvizError
+from gclviz.graphs.graph import Graph
 from gclviz.methods.base import Method
 from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.footprint import size_of
@@ -16,6 +19,10 @@ from gclviz.runs.run import Run
 
 SNAPSHOT_BYTES = 96 * 2**20
 MAX_SNAPSHOTS, MAX_FRAMES = 12, 120
+
+
+def looks_per_stage(graph: Graph) -> int:
+    return 20 if graph.num_nodes <= QUICK_EXACT_NODES else 5
 
 
 def diverged(when: str) -> GclvizError:
@@ -35,7 +42,9 @@ def take_snapshot(method: Method, epoch: int, stage: str, extras: bool) -> Snaps
             outputs.setdefault("projection", method.project(z))
     if not all(torch.linalg.vector_norm(value.float()).isfinite() for value in outputs.values()):
         raise diverged(f"by epoch {epoch}")
-    return Snapshot(epoch, stage, **{name: to_numpy(v).copy() for name, v in outputs.items()})
+    # Copied, because some are the model's own, which training goes on changing.
+    arrays: dict[str, Any] = {name: to_numpy(value).copy() for name, value in outputs.items()}
+    return Snapshot(epoch, stage, **arrays)
 
 
 @torch.no_grad()

@@ -140,12 +140,18 @@ def load_unfinished(run_id: str) -> tuple[Run, dict[str, np.ndarray]]:
         return run, archive.section("checkpoint", arrays)
 
 
+def _open_bytes() -> int:
+    """With their graphs, but without the largest run, which alone could push out all the rest."""
+    held = [[run, run.graph] for run in _open.values()]
+    return size_of(held) - max(map(size_of, held))
+
+
 def _keep_open(run: Run) -> Run:
     with _lock:
         path = _run_path(run.id)
         is_new, _open[path] = path not in _open, run
         _open.move_to_end(path)
-        while is_new and len(_open) > 2 and sum(map(size_of, _open.values())) > OPEN_RUN_BYTES:
+        while is_new and len(_open) > 2 and _open_bytes() > OPEN_RUN_BYTES:
             _open.popitem(last=False)
     return run
 
