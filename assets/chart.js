@@ -254,7 +254,10 @@ class Chart {
 export default function ({ data, parentElement, setTriggerValue }) {
   const chart = (parentElement.gclvizChart ??= new Chart(parentElement));
   chart.update(data, setTriggerValue);
+  const turn = (chart.turn = {});
   return () => {
+    // Streamlit also cleans up after a call that a newer one overtook. That chart is still in use.
+    if (chart.turn !== turn) return;
     chart.remove();
     delete parentElement.gclvizChart;
   };
