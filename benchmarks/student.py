@@ -34,7 +34,7 @@ def attending(url: str) -> Iterator["Student"]:
 class Student:
     def __init__(self, socket: ClientConnection) -> None:
         self.socket = socket
-        self.page = self.query = ""
+        self.page = self.query = self._page_hash = ""
         self.elements: list[Any] = []  # of the last full rerun
         self.errors: list[str] = []
         self._polls: dict[
@@ -43,7 +43,7 @@ class Student:
         self._widgets: dict[str, WidgetState] = {}
 
     def open(self, page: str, query: str = "") -> float:
-        self.page, self.query, self._widgets = page, query, {}
+        self.page, self.query, self._widgets, self._page_hash = page, query, {}, ""
         return self._rerun()
 
     def move_a_control(self, rng: random.Random) -> float:
@@ -70,6 +70,7 @@ class Student:
         request, started = BackMsg(), time.perf_counter()
         state = request.rerun_script
         state.page_name, state.query_string = self.page, self.query
+        state.page_script_hash = self._page_hash  # or a fragment's rerun lands on the first page
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         state.widget_states.widgets.extend(self._widgets.values())
         self.socket.send(request.SerializeToString())
@@ -83,6 +84,8 @@ class Student:
     def _take(self, answer: ForwardMsg) -> None:
         if answer.HasField("new_session") and not answer.metadata.run.fragment_ids:
             self.elements, self._polls = [], {}
+        elif answer.HasField("navigation"):
+            self._page_hash = answer.navigation.page_script_hash
         elif answer.HasField("page_info_changed"):
             self.query = answer.page_info_changed.query_string
         elif answer.HasField("auto_rerun"):
