@@ -37,11 +37,7 @@ def alphas(weights: GradientWeights) -> tuple[Tensor, Tensor]:
 def gw_nce(softmax: Softmax, sampler: Generator | None = None) -> Tensor:
     def weighted_total(view: int) -> Tensor:
         inter, intra = alphas(gradient_weights(softmax, view, sampler))
-        ones = inter.new_ones(len(softmax.own))
-        return softmax.denominator(
-            view,
-            inter_weight=ones.index_copy(0, softmax.places(1 - view), inter),
-            intra_weight=ones.index_copy(0, softmax.places(view), intra),
-        )
+        weights = softmax.on_near(inter, 1 - view), softmax.on_near(intra, view)
+        return softmax.denominator(view, *weights)
 
     return softmax.loss((weighted_total(0), weighted_total(1)))

@@ -32,44 +32,39 @@ def gradient_weights(
     if softmax.how.dtype is not None:
         anchors, others = anchors.to(softmax.how.dtype), others.to(softmax.how.dtype)
 
-    def chances(values: Tensor, graph: Adjacency) -> Tensor:
-        return values / softmax.totals[view].index_select(0, graph.pattern.row)
-
-    def term(values: Tensor, of: int) -> Tensor:
-        graph = softmax.graphs[of]
-        return chances(values.index_select(0, softmax.places(of)), graph).mul_(graph.gcn)
-
+    other_total = softmax.totals[view].index_select(0, other.pattern.row)
+    own_total = other_total if own is other else softmax.totals[view][own.pattern.row]
     return GradientWeights(
         other_graph=other,
-        push=chances(pushes(anchors, others, other, softmax.tau, sampler), other),
+        push=pushes(anchors, others, other, softmax.tau, sampler).div_(other_total),
         pull=softmax.miss(view).neg().index_select(0, other.pattern.row).mul_(other.gcn),
-        inter_term=term(softmax.inter[view], 1 - view),
+        inter_term=(softmax.on_graph(softmax.inter[view], 1 - view) / other_total).mul_(other.gcn),
         own_graph=own,
-        intra_term=term(softmax.intra[view], view),
+        intra_term=(softmax.on_graph(softmax.intra[view], view) / own_total).mul_(own.gcn),
     )
 
 
 def node_conflict(weights: GradientWeights) -> dict[str, Tensor]:
     """inter, intra, positive, total, share and lift, as docs/methods.md defines them."""
     own, other = weights.own_graph, weights.other_graph
-    columns = _opposed(weights.push, weights.pull, weights.intra_term, own, other)
+    inter, positive = _opposed(weights.push, weights.pull.neg(), other)
+    intra = own.pattern.row_sums(weights.intra_term)
+    total, pulled = inter + intra + positive, -other.pattern.row_sums(weights.pull)
 
     # The same, if every node were equally similar to every other.
     chance, received = 1 / (2 * own.num_nodes - 1), other.pattern.row_sums(other.gcn)
-    even_push = chance * (received.index_select(0, other.pattern.col) - other.gcn)
-    even_intra = chance * own.gcn.index_fill(0, own.loops, 0)
-    even = _opposed(even_push, (chance - 1) * other.gcn, even_intra, own, other)["total"]
+    even_push = received.index_select(0, other.pattern.col).sub_(other.gcn).mul_(chance)
+    even = torch.add(*_opposed(even_push, (1 - chance) * other.gcn, other))
+    even += chance * own.pattern.row_sums(own.gcn.index_fill(0, own.loops, 0))
 
-    total, pulled = columns["total"], other.pattern.row_sums(-weights.pull)
+    columns = {"inter": inter, "intra": intra, "positive": positive, "total": total}
     columns["share"] = torch.where(pulled > 0, total / pulled, 0)
     columns["lift"] = torch.where(even > 0, total / even, 1)
     return columns
 
 
-def _opposed(
-    push: Tensor, pull: Tensor, intra_term: Tensor, own: Adjacency, other: Adjacency
-) -> dict[str, Tensor]:
-    opposed = torch.minimum(push, -pull)
-    inter = other.pattern.row_sums(opposed.index_fill(0, other.loops, 0))
-    intra, positive = own.pattern.row_sums(intra_term), opposed[other.loops]
-    return {"inter": inter, "intra": intra, "positive": positive, "total": inter + intra + positive}
+def _opposed(push: Tensor, pull_size: Tensor, graph: Adjacency) -> tuple[Tensor, Tensor]:
+    """min(push, |pull|), summed over each node's neighbours, and at the node itself."""
+    opposed = torch.minimum(push, pull_size, out=pull_size)
+    positive = opposed[graph.loops]
+    return graph.pattern.row_sums(opposed.index_fill_(0, graph.loops, 0)), positive

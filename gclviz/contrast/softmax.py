@@ -54,7 +54,8 @@ class Softmax:
         self.own = self.near.row == self.near.col
 
         similarity = pair_dots(self.near, u, v)
-        diagonal = self._places[0][graphs[0].loops] if graphs else self.near.row
+        diagonal = graphs[0].loops if graphs else self.near.row
+        diagonal = self._places[0][diagonal] if self._places else diagonal
         self.positive_logit = similarity.index_select(0, diagonal) / tau
         uv = affinity(similarity, tau)
         if equal:
@@ -66,8 +67,9 @@ class Softmax:
 
         if known is not None:
             # An estimate from other near pairs may fall short of even these ones' sum.
-            rest = [known.negatives(view) - self._near_sum(view, ~self.own) for view in (0, 1)]
-            self.far = torch.stack(rest, 1).clamp(min=0)
+            views = range(1 if equal else 2)
+            rest = [known.negatives(view) - self._near_sum(view, ~self.own) for view in views]
+            self.far = torch.stack(rest, 1).clamp(min=0).expand(-1, 2)
         elif equal:
             self.far = 2 * far_sums(u[:, None], self.near, tau, how).expand(-1, 2)
         else:
@@ -81,14 +83,21 @@ class Softmax:
     def values(self, pairs: Pattern, a: Tensor, b: Tensor) -> Tensor:
         return affinity(pair_dots(pairs, a, b), self.tau)
 
-    def places(self, view: int) -> Tensor:
-        """Where the entries of a view's graph are in `near`."""
-        return self._places[view]
+    def on_graph(self, values: Tensor, view: int) -> Tensor:
+        """Of values on `near`, those on the pattern of a view's graph."""
+        return values.index_select(0, self._places[view]) if self._places else values
+
+    def on_near(self, weights: Tensor, view: int) -> Tensor:
+        """Weights on the pattern of a view's graph, with 1 for the other near pairs."""
+        if not self._places:
+            return weights
+        return weights.new_ones(len(self.own)).scatter_(0, self._places[view], weights)
 
     def _near_sum(
         self, view: int, inter_weight: Tensor | float = 1, intra_weight: Tensor | float = 1
     ) -> Tensor:
-        return self.near.row_sums(self.inter[view] * inter_weight + self.intra[view] * intra_weight)
+        near = (self.inter[view] * inter_weight).add_(self.intra[view] * intra_weight)
+        return self.near.row_sums(near)
 
     def denominator(
         self, view: int, inter_weight: Tensor | float = 1, intra_weight: Tensor | float = 1
@@ -124,11 +133,11 @@ class Softmax:
 def _union(
     graphs: tuple[Adjacency, ...], size: int, device: torch.device
 ) -> tuple[Pattern, tuple[Tensor, ...]]:
+    """The near pairs and, if the graphs differ, where each one's entries are among them."""
     if not graphs:
         return Pattern.diagonal(size, device), ()
     if graphs[0] is graphs[1]:
-        everywhere = torch.arange(len(graphs[0].pattern.row), device=device)
-        return graphs[0].pattern, (everywhere, everywhere)
+        return graphs[0].pattern, ()
     listed = [graph.pattern.keys for graph in graphs]
     keys, order = sort_with_order(torch.cat(listed), size**2)
     is_new = keys.diff(prepend=keys.new_full((1,), -1)) != 0

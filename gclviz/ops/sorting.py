@@ -13,7 +13,7 @@ def sort_with_order(keys: Tensor, bound: int) -> tuple[Tensor, Tensor]:
         return torch.sort(keys.long(), stable=True)
     # With its position in its low bits, a key brings the order along.
     packed = np.left_shift(keys.numpy(), bits, dtype=np.int64)
-    packed |= np.arange(len(packed))
+    packed |= np.arange(len(packed), dtype=np.uint32 if bits < 32 else np.int64)
     packed.sort()
     order = packed & (1 << bits) - 1
     packed >>= bits
