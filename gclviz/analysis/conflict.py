@@ -17,8 +17,9 @@ from gclviz.contrast.sums import Summation
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import undirected_pairs
 from gclviz.ops.adjacency import Adjacency
-from gclviz.ops.dense import inner_products, unit
+from gclviz.ops.dense import unit
 from gclviz.ops.device import memory_errors, to_numpy
+from gclviz.ops.neighbours import nearest
 from gclviz.ops.sampling import permutation, seeded, uniform
 from gclviz.ops.sorting import sort_with_order
 
@@ -40,8 +41,7 @@ def summation_for(h: Tensor, exact_nodes: int = EXACT_NODES) -> Summation:
     # every region of the space gets its share, which a plain sample would leave to luck.
     generator = seeded(0, h.device)
     shuffled = permutation(nodes, generator)
-    pivots = h[shuffled[:_STRATA]]
-    strata = torch.cat([inner_products(part, pivots).max(1).indices for part in h.split(2**13)])
+    strata = nearest(h[shuffled[:_STRATA]], 1, h)[1][:, 0]
     order = shuffled[sort_with_order(strata[shuffled], _STRATA)[1]]
     steps = torch.arange(SAMPLED_NEGATIVES, device=h.device) * nodes
     start = (uniform(1, generator) * (nodes - 1)).long()

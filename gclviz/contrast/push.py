@@ -56,15 +56,16 @@ def _by_propagation(
 ) -> Tensor:
     """For a dense graph: S times the affinities of some anchors with every node."""
     pattern, nodes = graph.pattern, graph.num_nodes
-    step, parts = max(16, budget // nodes), []
+    step, dtype = max(16, budget // nodes), torch.promote_types(anchors.dtype, torch.float32)
+    result = anchors.new_empty(len(pattern.col), dtype=dtype)
     for start in range(0, nodes, step):
         report(start / nodes)
         tile = _affinities(inner_products(others, anchors[start : start + step]), tau)
         tile.diagonal(-start).zero_()
         ends = (start, min(start + step, nodes))
         entries = slice(*(int(pattern.offsets[end]) for end in ends)) if step < nodes else ...
-        parts.append(graph.propagate(tile)[pattern.col[entries], pattern.row[entries] - start])
-    return torch.cat(parts)
+        result[entries] = graph.propagate(tile)[pattern.col[entries], pattern.row[entries] - start]
+    return result
 
 
 def _by_neighbourhood(

@@ -6,7 +6,7 @@ from torch import Tensor
 from gclviz.ops.dense import inner_products, unit
 from gclviz.ops.progress import report
 
-_BLOCK_VALUES = 2**22
+_BLOCK_VALUES = 2**21
 
 
 def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -15,9 +15,13 @@ def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[
     Without `queries`, each point is one, and finds itself among its neighbours.
     """
     points = unit(points)
-    queries = points if queries is None else unit(queries)
-    found, blocks = [], queries.split(max(64, _BLOCK_VALUES // len(points)))
-    for done, block in enumerate(blocks):
-        report(done / len(blocks))
-        found.append(inner_products(block, points).topk(min(count, len(points))))
-    return torch.cat([block.values for block in found]), torch.cat([b.indices for b in found])
+    queries = points if queries is None else queries
+    count, step = min(count, len(points)), max(64, _BLOCK_VALUES // len(points))
+    # Filled in place. Small results kept between large blocks fragment the heap, by gigabytes.
+    values = points.new_empty(len(queries), count)
+    indices = torch.empty_like(values, dtype=torch.long)
+    for start in range(0, len(queries), step):
+        report(start / len(queries))
+        rows = slice(start, start + step)
+        values[rows], indices[rows] = inner_products(unit(queries[rows]), points).topk(count)
+    return values, indices
