@@ -7,13 +7,14 @@ from benchmarks.driver import PATIENCE_MS, Visitor, chromium, serve
 from gclviz.lessons.course import LESSONS
 from gclviz.lessons.step import Lesson, Step
 
-# From the next key press: when the step's last chart is painted, when what it shows first changes
+# From the next key press: when the step's last chart is painted, when the picture next changes
 # after that, and when its training is over.
 _WATCH = """([key, patience]) => {
   const chart = () => document.querySelector(`[data-chart="${key}"]`);
   const paints = () => chart()?.dataset.paints;
   const frame = () => document.querySelector(".gcl-player:not([hidden]) input")?.value;
-  const shown = () => `${paints()} ${frame()}`;
+  const all = () => [...document.querySelectorAll(".gcl-chart")].map((c) => c.dataset.paints);
+  const shown = () => `${all()} ${frame()}`;
   const before = paints(), times = {};
   let began, first;
   addEventListener("keydown", () => (began = performance.now()), { once: true, capture: true });

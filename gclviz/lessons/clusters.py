@@ -271,6 +271,9 @@ def cda(runs: Progress, seed: int, clusters: int, partner: str) -> Board:
         "subtitle": {"text": "The virtual sample lies between the sample and the prototype."},
     }
     geometry["layout"] |= {"dragmode": False, "title": title}
+    if partner == PARTNERS[-1]:  # a negative is moved in just the same way, and then pushed
+        for trace in geometry["data"][:2]:
+            trace["name"] = trace["name"].replace("Pull with", "With")
     xy = map_of(trail.last, projected=True)
     traces = [
         _styled(xy, _groups(seed), 8),

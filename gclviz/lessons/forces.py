@@ -284,7 +284,7 @@ LESSON = Lesson(
         "seed": SEED,
         "rounds": _ROUNDS,
         "tau": setting("tau", (0.1, 0.2, 0.3, 0.5, 1.0), 0.3),
-        "hops": setting("hops", (1, 2, 4, 8), 4),
+        "hops": setting("hops", (1, 2, 3, 4, 8), 2),
         "edits": Control("Edges that you changed", toy.PAIRS, (), kind="several"),
         "held": Control("The node that was clicked first", (_NOBODY, *range(toy.SIZE)), _NOBODY),
     },

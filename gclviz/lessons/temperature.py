@@ -21,7 +21,7 @@ from gclviz.ops.device import to_numpy
 
 NODES, TRAINED_TAU, TOP = 120, 0.5, 5
 STOPS = TAU.options
-KINDS = {"Graph neighbours": "#b5123e", "Same class": "#f2c14e", "Other classes": "#8fb8de"}
+KINDS = {"Graph neighbours": "#d6284b", "Same class": "#f2c14e", "Other classes": "#8fb8de"}
 _ENDS = {"low": STOPS[0], "high": STOPS[-1]}
 _END_FACTS = {name: f"{tau:g}" for name, tau in _ENDS.items()}
 
@@ -196,7 +196,7 @@ def trade(runs: Progress, tau: float) -> Board:
     measured = {each: alignment_and_uniformity(views[each]) for each in sorted(views)}
     xy = np.array(list(measured.values()))[:, ::-1]
     sides = ["top right" if each < 0.3 else "bottom left" for each in measured]
-    labels = {"text": [f"τ = {each:g}" for each in measured], "textposition": sides}
+    labels = {"text": [f"  τ = {each:g}  " for each in measured], "textposition": sides}
     path = line(xy[:, 0], xy[:, 1], "", GREY, mode="lines+markers+text", cliponaxis=False, **labels)
     path |= {"marker": {"size": 10, "color": INK}, "hovertemplate": "%{text}<extra></extra>"}
     curve = picture(
@@ -237,7 +237,7 @@ def degree(runs: Progress, tau: float, column: str) -> Board:
         degree_correlation(graph, snapshot),
     )
     xy = np.stack([graph.degrees, nodes[column]], axis=1)
-    linked, colours = np.flatnonzero(graph.degrees), {"total": "#b5123e", "lift": "#7a5fd0"}
+    linked, colours = np.flatnonzero(graph.degrees), {"total": "#d6284b", "lift": "#7a5fd0"}
     scatter = picture(
         f"Each node's {column} against its degree",
         f"Rank correlation {table[column][tau]:.2f}.",

@@ -44,7 +44,8 @@ def beside(node: int, words: str, colour: str = INK) -> dict[str, Any]:
     x, y = float(np.cos(turn)), float(np.sin(turn))
     sides = {"xanchor": "left" if x > 0.5 else "right" if x < -0.5 else "center"}
     sides["yanchor"] = "bottom" if y > 0.5 else "top" if y < -0.5 else "middle"
-    return note(PLACES[node], words, colour, xshift=21 * x, yshift=21 * y, **sides)
+    sized = f'<span style="font-size:1.1em">{words}</span>'
+    return note(PLACES[node], sized, colour, xshift=21 * x, yshift=21 * y, **sides)
 
 
 def toy_graph(title: str, features: np.ndarray, edits: tuple[str, ...] = ()) -> Graph:
