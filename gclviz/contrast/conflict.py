@@ -29,7 +29,9 @@ def gradient_weights(
     """The weights for the anchors of `view`. A `sampler` lets push estimate its sum at hubs."""
     own, other = softmax.graphs[view], softmax.graphs[1 - view]
     anchors, others = softmax.views[view], softmax.views[1 - view]
-    if softmax.how.dtype is not None:
+    # Push multiplies batches of new sizes at every step. For bfloat16 the CPU would compile and
+    # keep a kernel for each, by the hundred megabytes.
+    if softmax.how.dtype is not None and not anchors.is_cpu:
         anchors, others = anchors.to(softmax.how.dtype), others.to(softmax.how.dtype)
 
     other_total = softmax.totals[view].index_select(0, other.pattern.row)
