@@ -257,7 +257,9 @@ def _gcn(seed: int, edits: Edits, tau: float, hops: int) -> Heats:
 @memoised
 def both(runs: Progress, seed: int, edits: Edits, held: int, tau: float) -> Board:
     trail = runs.trails[0]
-    path = [torch.from_numpy(each.projection) for each in trail.snapshots]
+    # The film starts from its first frame anyway, so that is all that is drawn in the meantime.
+    shown = trail.snapshots if trail.finished else trail.snapshots[:1]
+    path = [torch.from_numpy(each.projection) for each in shown]
     circle, losses = _played("A GCN trained with InfoNCE", trail.graph, tau, True, path)
     near, far = angles(path[-1], trail.graph)
     free = push_on(repelled(seed, edits, tau)[-1], tau)[1]
