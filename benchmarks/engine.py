@@ -36,9 +36,10 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
         Case(default_run, "cora", (Target(yardsticks=10),)),
         Case(default_run, "pubmed", (Target(yardsticks=45, gb=1.5),)),
         exact,
-        Case(short_run, "20k", (None, None)),
-        Case(short_run, "200k", (Target(yardsticks=8, gb=6), Target(gb=6))),
-        Case(short_run, "star", (Target(gb=2), Target(gb=2), 3)),
+        Case(default_epoch, "20k", (None,)),
+        Case(default_epoch, "200k", (Target(yardsticks=8, gb=6),)),
+        Case(short_run, "200k", (2, 6)),
+        Case(short_run, "star", (3, 2)),
         Case(both_stages, "cora", ("clusterscl", Target(yardsticks=8))),
         Case(both_stages, "dci-wiki", ("dci", Target(yardsticks=25))),
     ]
@@ -46,7 +47,7 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
 
 
 def derived(rows: Sequence[Row]) -> Iterator[Row]:
-    epochs = {row.graph: row for row in rows if row.what.startswith(f"{EPOCH}, k")}
+    epochs = {row.graph: row for row in rows if row.what == EPOCH}
     if {"20k", "200k"} <= epochs.keys():
         for what, name in (("epoch time", "seconds"), ("memory", "gb")):
             ratio = getattr(epochs["200k"], name) / getattr(epochs["20k"], name)
@@ -54,7 +55,8 @@ def derived(rows: Sequence[Row]) -> Iterator[Row]:
             yield Row(what, ratio=ratio, target=Target(ratio=13), graph="200k / 20k")
 
 
-def _epochs(name: str, what: str, count: int, target: Target, **settings: Any) -> Row:
+def _epochs(name: str, what: str, count: int, target: Target | None, **settings: Any) -> Row:
+    """The median of `count`, after one to warm up, as the yardstick is timed."""
     graph = build(name)
     with timed(what, target) as row:
         trainer = Trainer(new_run(graph, "regcl", settings), record=False)
@@ -69,6 +71,10 @@ def authors_widths(name: str, precision: str, target: Target) -> Iterator[Row]:
     yield _epochs(name, what, 12, target, precision=precision, **AUTHORS_WIDTHS)
 
 
+def default_epoch(name: str, target: Target | None) -> Iterator[Row]:
+    yield _epochs(name, EPOCH, 3, target)
+
+
 def exact_loss(name: str, target: Target) -> Iterator[Row]:
     yield _epochs(name, f"{EPOCH}, exact loss", 2, target, negatives=0)
 
@@ -81,7 +87,9 @@ def _trained(name: str, method: str, what: str, target: Target | None, **chosen:
     with timed(what, target) as row:
         run = gclviz.train(graph, method, **chosen)
     share = run.history["seconds"].sum() / (row.seconds or 1)
-    row.note = f"{run.epoch} epochs take {share:.0%}; foreseen {seconds:.1f} s, {needed:.1f} GB"
+    row.note = (
+        f"{run.epoch} epochs are {share:.0%} of it; foreseen {seconds:.1f} s, {needed:.1f} GB"
+    )
     return run, row
 
 
@@ -97,13 +105,11 @@ def both_stages(name: str, method: str, target: Target) -> Iterator[Row]:
     yield _trained(name, method, what, target, **settings)[1]
 
 
-def short_run(name: str, epoch: Target | None, rest: Target | None, k: int = 2) -> Iterator[Row]:
-    run, row = _trained(name, "regcl", f"ReGCL run of 3 epochs, k = {k}", rest, epochs=3, k=k)
-    yield Row(f"{EPOCH}, k = {k}", run.metrics["epoch_seconds"], row.gb, target=epoch)
+def short_run(name: str, k: int, gb: float) -> Iterator[Row]:
+    run, row = _trained(name, "regcl", f"ReGCL run, k = {k}", Target(gb=gb), epochs=2, k=k)
     yield row
-    yield once("First conflict and edges", lambda: (run.conflict(), run.edges()), rest)
-    if name != "20k":
-        yield from _sliders(run, name, rest.gb if rest else None)
+    yield once("First conflict and edges", lambda: (run.conflict(), run.edges()), Target(gb=gb))
+    yield from _sliders(run, name, gb)
 
 
 def _edges_page(run: Run, **view: Any) -> None:
@@ -113,7 +119,7 @@ def _edges_page(run: Run, **view: Any) -> None:
 
 
 def _sliders(run: Run, name: str, gb: float | None) -> Iterator[Row]:
-    """Each move is to a value that has not been seen, on a page that is already open."""
+    """Each move is to a value that has not been seen, on an open page. A figure is the median."""
     target = Target(seconds=SLIDER_SECONDS.get(name), gb=gb)
 
     def moves(what: str, values: Iterable[Any], move: Callable[[Any], object]) -> Row:
@@ -130,8 +136,12 @@ def _sliders(run: Run, name: str, gb: float | None) -> Iterator[Row]:
     clusters = run.clusters()
     other_k = [k for k in (1, 2, 3) if k != run.settings.k]
     yield moves("τ, Conflict page", (0.23, 0.37, 0.73), run.measure)
-    yield moves("τ, Edges page", (0.27, 0.43, 0.83), lambda tau: _edges_page(run, tau=tau))
-    yield moves("δ, Edges page", (0.7, 1.3, 1.9), lambda delta: _edges_page(run, delta=delta))
+    yield moves(
+        "τ, Edges page", (0.13, 0.27, 0.43, 0.57, 0.83), lambda tau: _edges_page(run, tau=tau)
+    )
+    yield moves(
+        "δ, Edges page", (0.4, 0.7, 1.3, 1.9, 2.4), lambda delta: _edges_page(run, delta=delta)
+    )
     for k in other_k:
         yield moves(f"k to {k}, Edges page", [k], lambda k: _edges_page(run, k=k))
     yield moves("Cluster count", (4, 9, 16), lambda count: run.clusters(count).against_classes())

@@ -16,9 +16,10 @@ from gclviz.runs.api import new_run
 from gclviz.runs.loop import Trainer
 
 GRID = True
-VIEW_GRAPHS = ("2k", "20k", "200k", "dense", "star", "cora", "pubmed", "computers")
+VIEW_GRAPHS = ("2k", "20k", "200k", "dense", "star", "cora", "pubmed")
 METHOD_GRAPHS = ("2k", "20k", "dense", "cora")
-_SLOW_NODES = 100_000  # beyond which spectral features and GraphML take a minute each
+# Spectral features and GraphML are timed up to these sizes, so that the suite stays short.
+_SLOW_NODES, _SLOW_EDGES = 100_000, 60_000
 
 
 def cases(graphs: Sequence[str], device: str) -> list[Case]:
@@ -33,8 +34,7 @@ def views(name: str) -> Iterator[Row]:
     with timed("Load") as row:
         graph = gclviz.load(where)
     yield row
-    small = graph.num_nodes <= _SLOW_NODES
-    if small:
+    if graph.num_nodes <= _SLOW_NODES:
         yield once("Spectral features", lambda: replace(graph, features=None).x)
     with timed("ReGCL run of 1 epoch") as row:
         run = gclviz.train(graph, "regcl", epochs=1, task="classification")
@@ -53,7 +53,7 @@ def views(name: str) -> Iterator[Row]:
     yield once(
         "Export embeddings as Parquet", lambda: table_bytes(table(run, "embeddings"), "parquet")
     )
-    if small:
+    if graph.num_edges <= _SLOW_EDGES:
         yield once("Export GraphML", lambda: graph_bytes(run))
 
 

@@ -21,6 +21,9 @@ MOST_BYTES = min(2560 * 2**20, psutil.virtual_memory().total // 6)
 _LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
 _MEASURED_AGAIN = 12  # of the newest, because results grow as their cached properties are read
+# A slider on a large graph would fill the budget with results that are seldom asked for again, and
+# fresh memory is slow. So a function keeps only its latest few of this size.
+LARGE_BYTES, _LARGE_KEPT = 48 * 2**20, 2
 _SMALL_BYTES = 8 * 2**20
 _MEMORY_ADVICE = "Try a smaller k or δ, a smaller graph or, on a GPU, GCLVIZ_DEVICE=cpu."
 
@@ -39,6 +42,10 @@ def key_of(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Hashable:
 
     named = tuple((name, token(value)) for name, value in sorted(kwargs.items()))
     return function.__module__, function.__qualname__, tuple(map(token, args)), named
+
+
+def _function_of(key: Any) -> Hashable:
+    return key[:2]
 
 
 def memoised(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -91,6 +98,11 @@ def _keep(key: Hashable, result: Any) -> None:
         _entries[key] = result, {}
         for recent, (value, _) in list(islice(reversed(_entries.items()), _MEASURED_AGAIN)):
             _entries[recent] = value, blocks_of(value)
+        if sum(_entries[key][1].values()) > LARGE_BYTES:
+            alike = [k for k in _entries if _function_of(k) == _function_of(key)]
+            large = [k for k in alike if sum(_entries[k][1].values()) > LARGE_BYTES]
+            for stale in large[:-_LARGE_KEPT]:
+                del _entries[stale]
         # Memory that results share counts once, and until the last of them goes.
         held: Blocks = {}
         for _, blocks in _entries.values():

@@ -58,7 +58,9 @@ class _Tiles:
     def __init__(self, h: Tensor, near: Pattern, tau: float, how: Summation) -> None:
         nodes, self.views, width = h.shape
         self.symmetric, self.factor = how.sample is None, (LOG2_E / tau) ** 0.5
-        scaled = torch.mul(h, self.factor, out=h.new_empty(h.shape, dtype=how.dtype or h.dtype))
+        scaled, side = h.new_empty(h.shape, dtype=how.dtype or h.dtype), tile_side(h.device)
+        for part, place in zip(h.split(8 * side), scaled.split(8 * side), strict=True):
+            torch.mul(part, self.factor, out=place)  # in parts: the product is first made wide
         self.rows = self.columns = scaled.view(-1, width)
         row, col = near.row, near.col
         if how.sample is not None:
@@ -68,7 +70,7 @@ class _Tiles:
             drawn = (slot >= 0).index_select(0, col).nonzero()[:, 0]
             row, col = row[drawn], slot[col[drawn]]
         # Nodes a side. Where there are few columns, a tile takes more rows.
-        side = tile_side(h.device) // self.views
+        side //= self.views
         self.wide = side if self.symmetric else min(side, len(self.columns) // self.views)
         self.high = side * (side // self.wide)
         self.down = -(-nodes // self.high)

@@ -44,6 +44,15 @@ def test_the_budget_grows_to_hold_several_large_results_but_no_further():
         assert sum(is_cached(block, name, size) for name in range(10)) == room
 
 
+def test_a_function_keeps_only_its_latest_large_results(monkeypatch):
+    monkeypatch.setattr(memo, "LARGE_BYTES", 500)
+    other = memoised(lambda: np.zeros(100))
+    other(), block("small", 10)
+    for name in (0, 1, 0, 2):
+        block(name)
+    assert held(3) == [0, 2] and is_cached(other) and is_cached(block, "small", 10)
+
+
 def test_shared_memory_counts_once_and_until_its_last_holder_goes():
     @memoised
     def corner(name):
