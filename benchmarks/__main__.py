@@ -18,7 +18,7 @@ from benchmarks.graphs import MADE, REAL
 from benchmarks.isolation import rows_of
 from benchmarks.measure import GB
 
-SUITES = ("engine", "features", "cli", "dashboard", "classroom")
+SUITES = ("engine", "features", "cli", "dashboard", "lessons", "classroom")
 SHARED = Path(os.environ.get("GCLVIZ_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
 

@@ -1,12 +1,20 @@
 """Every step of the lessons in Chromium, on a server that has computed none of them before."""
 
+import statistics
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.driver import PATIENCE_MS, Visitor, chromium, serve
+from benchmarks.measure import Case, Row, Target
 from gclviz.lessons.course import LESSONS
 from gclviz.lessons.step import Lesson, Step
 
+_TARGETS = {
+    "slider to paint": ("Slowest control to paint", 0.3),
+    "to movement": ("Slowest training step to show movement", 1),
+    "to end": ("Slowest training step to finish", 5),
+}
 # From the next key press: when the step's last chart is painted, when the picture next changes
 # after that, and when its training is over.
 _WATCH = """([key, patience]) => {
@@ -67,6 +75,14 @@ def timings() -> dict[str, float]:
     return found
 
 
-if __name__ == "__main__":
-    for name, seconds in timings().items():
-        print(f"{seconds:6.2f} s  {name}")
+def lessons(_: str) -> Iterator[Row]:
+    found = timings()
+    for ending, (what, seconds) in _TARGETS.items():
+        times = {name: value for name, value in found.items() if name.endswith(ending)}
+        note = f"{max(times, key=times.__getitem__).partition(':')[0]}; median of {len(times)}: "
+        note += f"{statistics.median(times.values()):.2f} s"
+        yield Row(what, max(times.values()), target=Target(seconds=seconds), note=note)
+
+
+def cases(graphs: Sequence[str], device: str) -> list[Case]:
+    return [] if graphs else [Case(lessons, "")]

@@ -87,7 +87,8 @@ class Run:
         settings, info = self.settings, self.info
         if settings.scheme == "joint":
             return {}
-        used = {n: getattr(settings, n) for n in ("tau", "kappa") if n in info.setting_names}
+        names = [name for name in ("tau", "kappa") if name in info.setting_names]
+        used: dict[str, float] = {name: getattr(settings, name) for name in names}
         if info.has("structure") and settings.ggsl and settings.rewire:
             used |= {"delta": settings.delta, "k": settings.k if settings.higher_order else 1}
         return used | ({"clusters": settings.clusters} if info.has("clusters") else {})

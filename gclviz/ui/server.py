@@ -33,9 +33,15 @@ async def _to_first_page(request: Request) -> Response:
     return RedirectResponse(f"./?{request.url.query}")
 
 
-def _warm_umap() -> None:
+def _warm_up(is_room: bool) -> None:
     with suppress(GclvizError):  # the page that needs it will say so
         umap_process.warm_up()
+    if is_room:
+        from gclviz.lessons.course import LESSONS, finished_board
+
+        for lesson in LESSONS.values():
+            for step in lesson.steps:
+                finished_board(step, lesson.defaults)
 
 
 @asynccontextmanager
@@ -47,7 +53,7 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
             *links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port")),
             sep="\n",
         )
-    threading.Thread(target=_warm_umap, daemon=True).start()
+    threading.Thread(target=_warm_up, args=(visitors.is_room(),), daemon=True).start()
     yield
     QUEUE.close()
 
