@@ -27,7 +27,8 @@ def time_yardstick(datasets: Path) -> float | None:
     if not script.exists():
         return None
     command = [sys.executable, "-W", "ignore", str(script), str(datasets)]
-    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    plain = os.environ | {"THP_MEM_ALLOC_ENABLE": "0"}  # importing gclviz has turned it on
+    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=plain).stdout)
 
 
 def describe_machine() -> str:

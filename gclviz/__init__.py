@@ -1,6 +1,8 @@
 """Train graph contrastive models and see what they do. docs/python.md describes these names."""
 
 import importlib
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gclviz.errors import GclvizError
@@ -28,6 +30,10 @@ __all__ = [
     "sweep",
     "train",
 ]
+
+# torch reads this before its first tensor. Huge pages spare a large graph most of its page faults.
+if Path("/sys/kernel/mm/transparent_hugepage").exists():
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 # Imported on first use, so that `gclviz --help` does not wait for torch.
 _HOMES = {
