@@ -19,7 +19,7 @@ GRID = True
 VIEW_GRAPHS = ("2k", "20k", "200k", "dense", "star", "cora", "pubmed")
 METHOD_GRAPHS = ("2k", "20k", "dense", "cora")
 # Spectral features and GraphML are timed up to these sizes, so that the suite stays short.
-_SLOW_NODES, _SLOW_EDGES = 100_000, 60_000
+_SLOW_NODES, _SLOW_EDGES = 100_000, 45_000
 
 
 def cases(graphs: Sequence[str], device: str) -> list[Case]:
