@@ -109,6 +109,10 @@ class Settings:
         (512,), "encoder", "Layer widths", "The width of each encoder layer.", low=1, high=8192)
     hops: int = _setting(
         1, "encoder", "Hops per layer", "Propagation steps in each GCN layer.", low=1, high=16)
+    principal_start: bool = _setting(
+        False, "encoder", "Principal start",
+        "Start the first GCN, GAT or GIN layer from the principal directions of the propagated "
+        "features, not from random ones. Not in the papers.")
     last_activation: bool = _setting(
         True, "encoder", "Last activation",
         "End the last GCN, GAT or GIN layer with its activation. Off: its output stays linear.")

@@ -13,6 +13,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.nn.encoders import Custom, Encoder, GeniePath, Lookup, Stack
 from gclviz.nn.inputs import Features, View, adjacency_of
 from gclviz.nn.layers import widened
+from gclviz.nn.principal import turn_to_principal
 from gclviz.ops.dense import unit
 from gclviz.ops.device import pick_device, pick_dtype
 from gclviz.ops.sampling import seeded
@@ -53,8 +54,12 @@ class Context:
             return Custom(self.custom_encoder, self.exact, self.generator)
         if self.settings.encoder == "lookup":
             return Lookup(self.graph.num_nodes, self.settings.hidden[-1], self.generator)
-        build = GeniePath if self.settings.encoder == "geniepath" else Stack
-        return build(self.exact.features.width, self.settings, self.generator)
+        if self.settings.encoder == "geniepath":
+            return GeniePath(self.exact.features.width, self.settings, self.generator)
+        stack = Stack(self.exact.features.width, self.settings, self.generator)
+        if self.settings.principal_start:
+            turn_to_principal(stack.convolutions[0].linear.weight, self.exact, self.settings.hops)
+        return stack
 
 
 class Method(nn.Module):

@@ -58,6 +58,13 @@ class Features:
             product = sparse_product(self.pattern, self.values, weight)
         return product if self.row_order is None else product.index_select(0, self.row_order)
 
+    def transposed_times(self, h: Tensor) -> Tensor:
+        """Xᵀ H, for features that are not masked or shuffled."""
+        if self.pattern is None:
+            return self.values.T @ h
+        transpose, order = self.pattern.transposed
+        return sparse_product(transpose, self.values[order], h)
+
     def dense(self) -> Tensor:
         x = self.values
         if self.pattern is not None:

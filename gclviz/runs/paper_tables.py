@@ -20,14 +20,15 @@ ABLATIONS: dict[str, dict[str, bool]] = {
     "w/o re-wiring": _WHOLE | {"rewire": False},
 }
 
-# Switches off every setting that is in no paper.
-PLAIN: dict[str, Any] = {
-    "hops": 1,
-    "last_activation": True,
-    "feature_scaling": "none",
-    "smoothing": 0,
-    "self_weight": 0.0,
+# Two ordinary GCN layers, with every setting that is in no paper switched off.
+# fmt: off
+_PLAIN_REGCL = {
+    "hidden": (512, 256), "hops": 1, "last_activation": True, "principal_start": False,
+    "feature_scaling": "none", "smoothing": 0, "self_weight": 0, "head": 64, "tau": 1,
+    "epochs": 60, "learning_rate": 1e-3, "weight_decay": 1e-5, "edge_drop": 0.5,
+    "feature_mask": 0.5,
 }
+# fmt: on
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ TABLES = {
             "GAE": "gae", "DGI": "dgi", "DCI": "dci", "GRACE": "grace", "MVGRL": "mvgrl",
             "BGRL": "bgrl", "GCA": "gca", "CCA-SSG": "cca-ssg", "GRADE": "grade", "ReGCL": "regcl",
         })
-        | _rows({"ReGCL on a plain GCN": "regcl"}, hidden=(512, 256), **PLAIN)),
+        | {"ReGCL on a plain GCN": ("regcl", _PLAIN_REGCL)}),
     "ablation": PaperTable(
         "ReGCL without each of its parts", "Ji et al., ReGCL, Fig. 4, which prints no numbers",
         "accuracy", _CITATIONS,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
@@ -11,6 +12,7 @@ from torch.testing import assert_close
 import gclviz
 from gclviz.methods import gae, grade, mvgrl
 from gclviz.methods.deepwalk import random_walks
+from gclviz.nn import principal
 from gclviz.nn.inputs import View
 from gclviz.ops.sampling import seeded
 from gclviz.ops.sparse import Pattern
@@ -195,6 +197,19 @@ def test_readout_mixes_hops_and_the_node_alone():
     alone = encode(method.encoder, matrix=torch.eye(len(A)).double())
     wanted = 0.7 * F.normalize((z + s @ z + s @ s @ z) / 3) + 0.3 * F.normalize(alone)
     assert_close(method.readout(z.float()), wanted.float())
+
+
+@pytest.mark.parametrize("density", [0.05, 1])
+def test_the_principal_start_spans_the_leading_directions(density, monkeypatch):
+    monkeypatch.setattr(principal, "ITERATIONS", 200)
+    x = sp.random_array((len(A), 30), density=density, rng=0).toarray()
+    graph = replace(GRAPH, features=x)
+    layer = trainer_for("untrained", graph, principal_start=True, hidden=3).method.encoder.layers[0]
+    found = layer.linear.weight.detach()
+    wanted = torch.linalg.svd(reference.gcn(A) @ torch.tensor(x)).Vh[:3].T.float()
+    assert_close(found @ found.T, wanted @ wanted.T, atol=1e-3, rtol=0)
+    wide = trainer_for("untrained", graph, principal_start=True, hidden=50).method
+    assert wide.embed(wide.context.exact).isfinite().all()
 
 
 def test_geniepath():
