@@ -19,11 +19,11 @@ from gclviz.ui.words import plain, terms
 
 desk = open_desk()
 run = trained_run(desk)
-at_end = params.get("epoch") in ("", str(run.epoch))
+at_end = params.among("epoch", [s.epoch for s in run.snapshots[::-1]]) == run.snapshot().epoch
 graphs = ["original", "learned", *["augmented"] * bool(run.augmented and at_end)]
 on = params.among("on", graphs)
 idle = () if on == "learned" else ("delta", "k")
-lens = open_lens(desk, "Where are the hotspots?", ("tau", "delta", "k"), idle)
+lens = open_lens(desk, "Where are the hotspots?", ("tau", "delta", "k"), idle, on=on)
 graph = lens.graph
 
 with st.container(horizontal=True, gap="large"):
@@ -51,6 +51,8 @@ with right:
 notes = [
     "**A lens:** this model did not train with InfoNCE here, so this is the conflict that InfoNCE "
     "would meet at its embeddings." * (not lens.met_infonce),
+    "**What-if:** this run learned no edges, so these are the ones that GGSL would choose."
+    * (on == "learned" and "delta" not in run.trained_with),
     "**Estimated** from a sample of the negatives." * conflict.estimated,
     "Raw conflict is largely degree: **lift** shows what similarity adds to it.",
     "Both views are the whole graph, so positive mostly repeats intra." * (on != "augmented"),

@@ -14,7 +14,9 @@ FORMATS = (
     "An edge table (CSV, TSV, text, Excel, Parquet), GraphML, GEXF, GML, .mtx, .npz, .gz or .zip."
 )
 
-desk, owner = open_desk(train_at_first=False), visitors.owner()
+desk, owner = None, visitors.owner()
+with st.container(), errors_shown():  # a graph that cannot be opened must not hide the uploader
+    desk = open_desk(train_at_first=False)
 st.subheader("What is in my graph?", anchor=False)
 
 left, right = st.columns(2)
@@ -35,7 +37,7 @@ if file:
                 choose_graph(graph.fingerprint)
                 go_to("train")
         intake.describe(graph)
-else:
+elif desk:
     graph = desk.graph
     if nodes:
         st.info("A node table needs its edge table: add that on the left.")

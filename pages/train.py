@@ -6,7 +6,7 @@ from gclviz.ops.device import describe_device, pick_device
 from gclviz.ui import live, settings_form
 from gclviz.ui.desk import train
 from gclviz.ui.lens import heading
-from gclviz.ui.sidebar import open_desk
+from gclviz.ui.sidebar import open_desk, selection_box
 from gclviz.ui.words import errors_shown, plain
 
 desk = open_desk()
@@ -15,8 +15,11 @@ heading(desk, "Is it learning?")
 with st.container(horizontal=True, vertical_alignment="center"):
     info = settings_form.method_picker(desk)
     chosen = settings_form.next_settings(desk, info)
-    pressed = st.button("Train", type="primary", icon=":material/play_arrow:")
-    st.caption("" if desk.standing else settings_form.needs(desk, info, chosen), width="stretch")
+    needs, possible = settings_form.needs(desk, info, chosen)
+    pressed = st.button(
+        "Train", type="primary", icon=":material/play_arrow:", disabled=not possible
+    )
+    st.caption("" if desk.standing and possible else needs, width="stretch")
     live.job_buttons(desk)
 
 if pressed:
@@ -34,4 +37,5 @@ if desk.run is None:
         f"{describe_device(pick_device())}.\n\n{info.summary}"
     )
 else:
+    selection_box(desk)
     live.live_view(desk)

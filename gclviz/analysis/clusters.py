@@ -17,6 +17,7 @@ from gclviz.ops.device import to_numpy, to_tensor
 from gclviz.ops.kmeans import distances_to, kmeans, refine, silhouettes
 from gclviz.ops.progress import part
 from gclviz.ops.sampling import permutation, seeded
+from gclviz.settings import checked
 
 SILHOUETTE_NODES = 3000  # a larger graph's silhouette is that of a sample
 _KMEANS_WIDTH = 64
@@ -32,6 +33,9 @@ class Clusters:
     graph: Graph
     points: Tensor  # the unit rows that were clustered
 
+    def __post_init__(self) -> None:
+        self.assignment.flags.writeable = self.prototypes.flags.writeable = False  # it is cached
+
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.assignment, minlength=len(self.prototypes))
@@ -46,7 +50,9 @@ class Clusters:
 
     def soft(self, kappa: float) -> np.ndarray:
         """p(c | v) ∝ exp(h · w_c / κ), a row per node."""
-        return to_numpy(log_assignments(self.points, self._prototypes, kappa).exp_())
+        return to_numpy(
+            log_assignments(self.points, self._prototypes, checked("kappa", kappa)).exp_()
+        )
 
     @cached_property
     def nodes(self) -> pd.DataFrame:

@@ -47,4 +47,13 @@ def layout_of(graph: Graph) -> np.ndarray:
         limit = radius * 0.2 * (1 - step / steps) ** 2
         velocity *= (limit / velocity.norm(dim=1, keepdim=True)).clamp(max=1)
         xy = xy + velocity
-    return aligned(to_numpy(xy))
+    return aligned(_drawn_in(to_numpy(xy), graph.degrees == 0))
+
+
+def _drawn_in(xy: np.ndarray, isolated: np.ndarray) -> np.ndarray:
+    """Nothing holds an isolated node, so it drifts far out and would shrink the rest."""
+    if not isolated.all():
+        xy -= xy[~isolated].mean(axis=0)
+        reach = np.linalg.norm(xy, axis=1, keepdims=True)
+        xy[isolated] *= np.minimum(1, 1.15 * reach[~isolated].max() / reach[isolated].clip(1e-9))
+    return xy

@@ -2,7 +2,10 @@
 
 import argparse
 import json
+import signal
 import sys
+import tempfile
+import threading
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     chosen = chosen_settings(arguments)
-    if arguments.out and arguments.out.is_dir():
-        raise GclvizError(f"--out takes a file's name, and {arguments.out} is a folder.")
+    if arguments.out:
+        _check_target(arguments.out)
     from gclviz.runs import claims, store
     from gclviz.runs.api import new_run
     from gclviz.runs.budget import describe_needs
@@ -46,12 +49,10 @@ def run(arguments: argparse.Namespace) -> None:
     store.add_run(job.run, claims.HOST)
     _say(f"{job.run.title}, on {job.run.device}. {describe_needs(job.run)}")
     try:
-        _train(job)
+        with store.marked_live(job.run.id):
+            _train(job)
     except GclvizError:
         job.discard(claims.HOST)
-        raise
-    except KeyboardInterrupt:
-        _say("\nInterrupted. The same command with --resume goes on from the last checkpoint.")
         raise
     for note in job.run.notes:
         _say(note)
@@ -65,9 +66,45 @@ def run(arguments: argparse.Namespace) -> None:
         job.run.save(arguments.out)
 
 
+def _check_target(path: Path) -> None:
+    """Before the training, not after it."""
+    from gclviz.runs import arrays
+
+    if path.exists():
+        try:
+            with arrays.opened(path, str(path)):
+                pass
+        except GclvizError:
+            raise GclvizError(f"--out would replace {path}, which is not a run file.") from None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise GclvizError(f"--out cannot write into {path.parent}: {error.strerror}.") from None
+
+
 def _train(job: "Job") -> None:
+    """The first Ctrl-C lets the epoch end and saves it. A second ends the command at once."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        _step_until(job, interrupted)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if job.run.status == "training":
+        job.checkpoint()
+        _say(f"Saved epoch {job.run.epoch}. The same command with --resume goes on from there.")
+        raise KeyboardInterrupt
+
+
+def _step_until(job: "Job", interrupted: threading.Event) -> None:
     told = time.monotonic()
-    while job.step():
+    while not interrupted.is_set() and job.step():
         if time.monotonic() - told > 1:
             row, told = job.run.rows[-1], time.monotonic()
             _say(

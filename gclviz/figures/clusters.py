@@ -55,6 +55,8 @@ def prototype_map(
     colours = cycled(CLUSTER_COLOURS, count)
     whose = "the model's own prototypes" if clusters.own else "k-means prototypes"
     how = f"Numbers mark {whose}, each among its nearest members."
+    if empty := np.flatnonzero(clusters.sizes == 0).tolist():
+        how += f" No node is nearest to {', '.join(map(str, empty))}."
     tracks: list[Trace] = []
     if journey is not None:
         how += " Lines trace them through the epochs."
@@ -181,10 +183,12 @@ def reassignments(journey: Journey) -> Figure:
     }
     return figure(
         "Nodes that changed prototype",
-        "Since the snapshot before. Clusters are matched by their members.",
+        "Since the snapshot before. Clusters are matched by their members."
+        if journey.moved.any()
+        else "No node has changed its prototype up to this epoch.",
         [bar],
         xaxis=axis("Epoch"),
-        yaxis=axis("Nodes, %", hoverformat=".1f"),
+        yaxis=axis("Nodes, %", hoverformat=".1f", rangemode="nonnegative"),
     )
 
 

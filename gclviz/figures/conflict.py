@@ -22,7 +22,7 @@ def conflict_map(
     scene: Scene, xy: np.ndarray, nodes: pd.DataFrame, column: str, on: str, edges: np.ndarray
 ) -> Figure:
     which = "second augmented view" if on == "augmented" else f"{on} graph"
-    how = "Red nodes are the hotspots. Click one, or lasso many."
+    how = "Red nodes are the hotspots." + " Click one, or lasso many." * scene.selectable
     colouring = by_heat(named(column), nodes[column])
     return graph_map(scene, xy, colouring, f"The {which}, by {named(column)}", how, [Edges(edges)])
 

@@ -9,7 +9,17 @@ from gclviz.analysis.rewiring import STATUSES, LearnedGraph
 from gclviz.figures.colouring import Groups
 from gclviz.figures.maps import Edges, graph_map
 from gclviz.figures.scene import Scene
-from gclviz.figures.style import AMOUNT, GREY, INK, STATUS_COLOURS, Figure, axis, figure, line, rule
+from gclviz.figures.style import (
+    AMOUNT,
+    GREY,
+    ORANGE,
+    STATUS_COLOURS,
+    Figure,
+    axis,
+    figure,
+    line,
+    rule,
+)
 
 _MEASURES = {
     "homophily": ("Homophily", "Share of edges inside a class", "Higher keeps classes apart."),
@@ -28,8 +38,9 @@ def edge_map(
     ]
     is_stranded = np.zeros(scene.graph.num_nodes, int)
     is_stranded[learned.stranded] = 1
-    nodes = Groups("state", is_stranded, ["Linked node", "Stranded node"], ["#a9c4dc", INK])
-    how = "Nodes stay where the original graph puts them. Click one to see its edges."
+    nodes = Groups("state", is_stranded, ["Node", "Stranded node"], ["#a9c4dc", ORANGE])
+    how = "Nodes stay where the original graph puts them."
+    how += " Click one to see its edges." * scene.selectable
     small = replace(scene, point_scale=0.55 if scene.graph.num_nodes > 200 else 0.8)
     spec = graph_map(small, xy, nodes, "Learned against original edges", how, layers)
     for shape in spec["layout"]["shapes"]:

@@ -1,7 +1,7 @@
 """A run's main figures by name, for notebooks and for the report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +43,7 @@ class Subject:
     @property
     def scene(self) -> Scene:
         hot = self.nodes[self.column].to_numpy() if self.run.graph.num_edges else None
-        return Scene(self.run.graph, importance=hot)
+        return Scene(self.run.graph, importance=hot, selectable=False)
 
     @property
     def focus(self) -> int:
@@ -105,6 +105,7 @@ _NEEDS: dict[str, Callable[[Run], object]] = {
     "labels": lambda run: run.graph.labels is not None,
     "a score": lambda run: run.metrics.get(f"test_{run.protocol.metric}") is not None,
     "a training history": lambda run: run.rows,
+    "a scored history": lambda run: run.rows and run.protocol.splits,
     "edges": lambda run: run.graph.num_edges,
     "labels and edges": lambda run: run.graph.labels is not None and run.graph.num_edges,
     "anomaly scores": lambda run: "anomaly_scores" in run.results,
@@ -119,6 +120,10 @@ FIGURES: dict[str, tuple[str, Callable[[Subject], Figure]]] = {
     "anomalies-by-cluster": ("anomaly scores", _scores_by_cluster),
     "embedding": ("", lambda s: maps.embedding_map(s.scene, s.projection(), by_class(s.run.graph))),
     "loss": ("a training history", lambda s: training.loss_curve(s.run.history)),
+    "validation": (
+        "a scored history",
+        lambda s: training.validation_curve(s.run.history, s.run.protocol.metric),
+    ),
     "mean-conflict": ("a training history", _mean_conflict),
     "conflict": ("edges", _conflict),
     "push-and-pull": (
@@ -164,4 +169,7 @@ def plot(run: Run, name: str, **view: Any) -> Any:
     """A plain `plotly.graph_objects.Figure`. `view` takes the fields of `Subject`."""
     import plotly.graph_objects as go
 
+    known = tuple(each.name for each in fields(Subject)[1:])
+    for option in view.keys() - known:
+        raise GclvizError(f"A figure has no option {option!r}. {suggest(option, known)}")
     return go.Figure(build(Subject(run, **view), name)).update_layout(template="plotly_white")

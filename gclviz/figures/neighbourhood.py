@@ -1,6 +1,7 @@
 """One node with its neighbours on a ring around it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from gclviz.figures.style import (
 )
 from gclviz.graphs.graph import Graph
 
-MAX_RING = 30
+MAX_RING, MAX_NAMED_RING = 30, 12  # names need more room than numbers
 
 
 def called(graph: Graph, node: int) -> str:
@@ -63,15 +64,22 @@ def _nodes(graph: Graph, centre: int, others: np.ndarray, details: Sequence[str]
     )
 
 
+def _has_long_names(graph: Graph, rows: pd.DataFrame) -> bool:
+    return any(len(name) > 6 for name in graph.names[rows["node"].to_numpy()])
+
+
 def _strongest(graph: Graph, rows: pd.DataFrame, by: str) -> tuple[pd.DataFrame, str]:
     """At most a ring's worth, with each class together."""
-    note = f" The top {MAX_RING} of {len(rows):,} are shown." * (len(rows) > MAX_RING)
-    rows = rows.iloc[highest(rows[by], MAX_RING)] if note else rows
+    size = MAX_NAMED_RING if _has_long_names(graph, rows) else MAX_RING
+    note = f" The top {size} of {len(rows):,} are shown." * (len(rows) > size)
+    rows = rows.iloc[highest(rows[by], size)] if note else rows
     order = np.argsort(by_class(graph).codes[rows["node"].to_numpy()], kind="stable")
     return rows.iloc[order], note
 
 
-_AXES = plane(np.array([[-1.6, -1.15], [1.6, 1.15]]))
+def _axes(graph: Graph, rows: pd.DataFrame) -> dict[str, Any]:
+    reach = 2.3 if _has_long_names(graph, rows) else 1.6
+    return plane(np.array([[-reach, -1.15], [reach, 1.15]]))
 
 
 def push_and_pull(graph: Graph, node: int, around: pd.DataFrame) -> Figure:
@@ -92,7 +100,7 @@ def push_and_pull(graph: Graph, node: int, around: pd.DataFrame) -> Figure:
         how + note if len(rows) else "It has no neighbour on this graph, so nothing conflicts.",
         [*(traces if len(rows) else []), _nodes(graph, node, others, details)],
         shapes=[edge_shape(np.vstack([ring, [0, 0]]), spokes, 0.4, 1)] if len(rows) else [],
-        **_AXES,
+        **_axes(graph, rows),
     )
 
 
@@ -116,7 +124,7 @@ def rewired(graph: Graph, node: int, edges: pd.DataFrame) -> Figure:
         f"Learned edges of {called(graph, node)}",
         "Width is the learned weight, and a node's colour its class. Hover for α." + note,
         [*traces, _nodes(graph, node, rows["node"].to_numpy(), details)],
-        **_AXES,
+        **_axes(graph, rows),
     )
 
 

@@ -45,6 +45,7 @@ class Scene:
     selection: np.ndarray = field(default_factory=lambda: NONE)
     importance: np.ndarray | None = None  # a sample always holds the nodes that are highest in it
     point_scale: float = 1
+    selectable: bool = True  # not in a notebook or a report
 
     @cached_property
     def lit(self) -> np.ndarray:

@@ -14,7 +14,8 @@ from gclviz.errors import GclvizError
 from gclviz.files import atomic_write
 from gclviz.graphs.graph import Graph
 from gclviz.runs import arrays as container
-from gclviz.runs.run import Run
+from gclviz.runs.claims import is_key
+from gclviz.runs.run import Run, run_id
 from gclviz.settings import CUSTOM_ENCODER, Settings, checked
 
 SUFFIX = ".gclviz"
@@ -86,6 +87,7 @@ def read_run(source: Path | IO[bytes], name: str) -> Run:
         _check(run)
         if run.status == "training":  # its checkpoint stayed where it was trained
             run.status = "stopped"
+            run.id = run_id(run.graph, run.method, run.settings, f"{run.id} saved at {run.epoch}")
         return run
 
 
@@ -94,7 +96,7 @@ def _check(run: Run) -> None:
     graph, per_node = run.graph, [each.embeddings for each in run.snapshots]
     inside = ((graph.edges >= 0) & (graph.edges < graph.num_nodes)).all()
     rows = {len(each) for each in (*per_node, *run.frames.values(), graph.names)}
-    if not (run.info and per_node and inside and rows == {graph.num_nodes}):
+    if not (is_key(run.id) and run.info and per_node and inside and rows == {graph.num_nodes}):
         raise ValueError("the parts do not fit together")
 
 

@@ -49,4 +49,7 @@ def opened(source: Any, name: str) -> Iterator[tuple[dict[str, Any], Mapping[str
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise GclvizError(f"{name} cannot be opened: {error.strerror}.") from error
     except Exception as error:  # zipfile, numpy and json raise a dozen kinds on damaged input
-        raise GclvizError(f"{name} is cut short, damaged, or not a gclviz run.") from error
+        raise GclvizError(
+            f"{name} is cut short, damaged, or not a gclviz run. "
+            "A graph's file goes to `gclviz train`, `gclviz.load` or the Data page."
+        ) from error

@@ -1,6 +1,5 @@
 """One run in training, saved to the store as it goes."""
 
-import math
 import threading
 import time
 
@@ -16,13 +15,12 @@ _SAVING_SHARE = 0.05  # of the time, at most: a large run is checkpointed less o
 
 class Job:
     def __init__(self, run: Run, resume: bool = True) -> None:
-        self.run, self.trainer = run, None
+        self.run, self.trainer = run.until(0), None  # a copy, since pages may hold `run`
         self.turn = threading.RLock()  # held while the model changes
         self._checkpoint: dict[str, np.ndarray] = {}
         stored = store.describe(run.id)
-        # Starting again never overwrites a checkpoint that had come further.
-        self._saved = (stored.epoch if stored.status == "training" else math.inf) if stored else 0
-        if resume and stored and self._saved:
+        self._has_saved = bool(stored and (stored.epoch or stored.status != "training"))
+        if resume and self._has_saved:
             self.run, self._checkpoint = store.load_unfinished(run.id)
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
@@ -62,10 +60,10 @@ class Job:
 
     def checkpoint(self) -> None:
         with self.turn:
-            if self.trainer is not None and self.run.epoch > self._saved:
+            if self.trainer is not None and self.run.epoch:
                 started = time.monotonic()
                 self._save(self.trainer.checkpoint())
-                self._saved, now = self.run.epoch, time.monotonic()
+                self._has_saved, now = True, time.monotonic()
                 self._due = now + max(CHECKPOINT_SECONDS, (now - started) / _SAVING_SHARE)
 
     def _save(self, checkpoint: dict[str, np.ndarray] | None = None) -> None:
@@ -75,5 +73,5 @@ class Job:
     def discard(self, owner: str) -> None:
         """After a failure: forget the run, unless some of its work was saved."""
         self.trainer = None
-        if not self._saved:
+        if not self._has_saved:
             store.remove_run(self.run.id, owner)

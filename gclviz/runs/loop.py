@@ -132,13 +132,14 @@ class Trainer:
 
     def finish(self) -> None:
         run, method, started = self.run, self.method, time.perf_counter()
-        stage = self.plan[-1].name if self.plan else "Untrained"
+        stage, epoch = self.plan[-1].name if self.plan else "Untrained", run.epoch
         own_loss = run.settings.scheme in ("frozen", "multitask")
         if run.protocol.anomaly and self.origin and self.plan[0].split is None:
             # Ten fine-tuned encoders have no one embedding. The pre-trained one is what they share.
             method.load_state_dict(self.origin)
-            stage, own_loss = PRETRAINING, True
-        final = recording.take_snapshot(method, run.epoch, stage, own_loss)
+            stage, own_loss, epoch = PRETRAINING, True, run.settings.epochs
+            run.frames = run.until(epoch).frames
+        final = recording.take_snapshot(method, epoch, stage, own_loss)
         run.snapshots = recording.with_snapshot(run.snapshots, final)
         run.weights = {name: to_numpy(value).copy() for name, value in method.state_dict().items()}
         protocol = run.protocol

@@ -220,7 +220,7 @@ class Run:
 
     def umap(self, epoch: int | None = None) -> np.ndarray:
         snapshot, last = self.snapshot(epoch), self.snapshot()
-        return umap_of(last) if snapshot is last else umap_of(snapshot, last)
+        return (umap_of(last) if snapshot is last else umap_of(snapshot, last)).copy()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained file, which `gclviz.open_run` and `gclviz PATH` open."""

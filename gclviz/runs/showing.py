@@ -16,7 +16,6 @@ _servers: "dict[int, subprocess.Popen[bytes]]" = {}
 
 
 def show(run: Run, port: int | None, browser: bool, block: bool | None) -> str:
-    store.save(run)
     store.add_run(run, claims.HOST)
     alive = [each for each, server in _servers.items() if server.poll() is None]
     port = port or (alive[0] if alive else _free_port())

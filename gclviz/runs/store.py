@@ -6,13 +6,14 @@ import os
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import psutil
 
 from gclviz.analysis.memo import memoised, size_of
 from gclviz.errors import GclvizError
@@ -70,6 +71,10 @@ def load_graph(fingerprint: str) -> Graph:
 
 
 def save(run: Run, checkpoint: Mapping[str, np.ndarray] | None = None) -> None:
+    """Nothing replaces a run that has come further, whoever else trains the same one."""
+    stored = describe(run.id)
+    if stored and (stored.status != "training" or (checkpoint and stored.epoch >= run.epoch)):
+        return
     graph, (header, arrays) = run.graph, archive.pack(run)
     header |= {"title": run.title, "fingerprint": graph.fingerprint}
     header |= {"graph_name": graph.name, "graph_title": graph.title}
@@ -81,10 +86,10 @@ def save(run: Run, checkpoint: Mapping[str, np.ndarray] | None = None) -> None:
 
 
 def add_run(run: Run, owner: str, keep: bool = True) -> None:
-    """Give `owner` the run. What is already stored under its id stays."""
+    """Give `owner` the run."""
     with _lock:
         claims.claim(owner, "run", run.id, keep=keep)
-        if not _run_path(run.id).exists():
+        if run.status != "training" or describe(run.id) is None:
             save(run)
 
 
@@ -129,8 +134,37 @@ def load_if_open(run_id: str) -> Run | None:
 
 
 def load(run_id: str) -> Run:
-    run = load_if_open(run_id) or load_unfinished(run_id)[0]
-    return run if run.status == "training" else _keep_open(run)
+    if run := load_if_open(run_id):
+        return run
+    listed = describe(run_id)
+    if listed and listed.status == "training":
+        return _as_checkpointed(_run_path(run_id), listed.epoch)
+    return _keep_open(load_unfinished(run_id)[0])
+
+
+@functools.lru_cache(2)
+def _as_checkpointed(path: Path, _epoch: int) -> Run:
+    """The same object each time, so that what was computed from its snapshots is found again."""
+    return load_unfinished(path.stem)[0]
+
+
+@contextmanager
+def marked_live(run_id: str) -> Iterator[None]:
+    """Tells a dashboard that this process is training the run, so it is not an interrupted one."""
+    with atomic_write(mark := home() / "live" / run_id) as file:
+        file.write(str(os.getpid()).encode())
+    try:
+        yield
+    finally:
+        mark.unlink(missing_ok=True)
+
+
+def trains_elsewhere(run_id: str) -> bool:
+    mark = home() / "live" / run_id
+    with suppress(OSError, psutil.Error):
+        # A process that began after the mark has only inherited a killed one's number.
+        return psutil.Process(int(mark.read_bytes())).create_time() <= mark.stat().st_mtime + 1
+    return False
 
 
 def load_unfinished(run_id: str) -> tuple[Run, dict[str, np.ndarray]]:
@@ -203,12 +237,11 @@ def _stats(paths: Iterable[Path]) -> dict[Path, os.stat_result]:
 
 
 def _files() -> dict[Path, os.stat_result]:
-    folders = "runs", "graphs", "trials", "cache"
-    return _stats(p for folder in folders for p in (home() / folder).glob("*"))
+    return _stats(p for folder in ("runs", "graphs", "cache") for p in (home() / folder).glob("*"))
 
 
 def disk_use() -> int:
-    """Of runs, graphs, sweeps and caches. Downloaded data sets do not count."""
+    """Of runs, graphs and caches. Data sets and sweeps' small records do not count."""
     return sum(found.st_size for found in _files().values())
 
 

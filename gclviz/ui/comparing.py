@@ -34,7 +34,15 @@ def effort(default_seeds: int = 5) -> tuple[int, dict[str, Any]]:
         epochs = params.number("sweep_epochs", 0, 0, spec.high)
         about = "For a quick look, train every trial for this many epochs. 0 leaves them alone."
         limits = 0, int(spec.high)
-        params.shown(st.number_input, "sweep_epochs", epochs, "Epochs", *limits, step=5, help=about)
+        params.shown(
+            st.number_input,
+            "sweep_epochs",
+            epochs,
+            "Epochs (0: default)",
+            *limits,
+            step=5,
+            help=about,
+        )
     return seeds, {"epochs": epochs} if epochs else {}
 
 
@@ -158,7 +166,7 @@ def has_scores(table: pd.DataFrame) -> bool:
         labels = table["configuration"].unique()
         planned = ", ".join(labels) if len(labels) < 12 else f"{len(labels)} configurations"
         st.info(
-            "No model has been trained yet. Results fill in here as they do, and are kept.\n\n"
+            "No trial has run yet. Results fill in here as they finish, and are kept.\n\n"
             f"Planned for each seed: {plain(planned)}."
         )
     return found

@@ -118,6 +118,7 @@ def open_lens(
     names: Sequence[str],
     idle: Sequence[str] = (),
     epoch: int | None = None,
+    on: str = "original",
 ) -> Lens:
     """Draw the heading and the sliders in `names`. Those in `idle` have no effect just now."""
     run = trained_run(desk)
@@ -127,15 +128,15 @@ def open_lens(
         values = {n: sliders.value_of(n, run.default(n), run.graph) for n in sliders.STOPS}
         lens = Lens(desk, run, _epoch_slider(run, epoch), **values)
         trained = run.trained_with
-        changed = {
-            n: values[n] for n in names if n not in idle and trained.get(n, values[n]) != values[n]
-        }
+        active = {name: values[name] for name in names if name not in idle}
+        changed = {n: value for n, value in active.items() if trained.get(n, value) != value}
         with st.container():
             if changed:
-                _what_if(run, changed, {name: values[name] for name in trained})
+                _what_if(run, changed)
     sidebar.selection_box(desk)
-    view = {name: values[name] for name in ("tau", "delta", "k", "clusters")}
-    heading(desk, question, view, what_if=bool(changed), epoch=lens.snapshot.epoch)
+    view = {name: value for name, value in active.items() if name != "kappa"} | {"on": on}
+    what_if = bool(changed) or ("delta" in active and "delta" not in trained)
+    heading(desk, question, view, what_if, lens.snapshot.epoch)
     return lens
 
 
@@ -150,11 +151,11 @@ def _epoch_slider(run: Run, default: int | None) -> Snapshot:
     )
 
 
-def _what_if(run: Run, changed: dict[str, Any], settings: dict[str, Any]) -> None:
+def _what_if(run: Run, changed: dict[str, Any]) -> None:
     trained = ", ".join(f"{sliders.SYMBOLS[n]} = {run.trained_with[n]:g}" for n in changed)
     st.caption(f":orange[**What-if.**] These embeddings were trained with {trained}.")
     if run.settings.encoder != CUSTOM_ENCODER:
-        offer_training("Retrain with these", run.graph, run.method, settings, base=run)
+        offer_training("Retrain with these", run.graph, run.method, changed, base=run)
 
 
 def heading(
@@ -170,6 +171,7 @@ def heading(
             badges.append(f":blue-badge[Unfinished{f', at epoch {epoch}' * (epoch is not None)}]")
         elif epoch not in (None, run.epoch):
             badges.append(f":blue-badge[Epoch {epoch} of {run.epoch}]")
+        badges += [":gray-badge[Stopped early]"] * (run.status == "stopped")
         badges += [":violet-badge[Saw labels]"] * run.saw_labels
         badges += [":orange-badge[What-if, not a trained result]"] * what_if
     with st.container(horizontal=True, vertical_alignment="center"):

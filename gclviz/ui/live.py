@@ -9,10 +9,11 @@ from gclviz.figures.colouring import by_class
 from gclviz.figures.maps import Projection, embedding_map
 from gclviz.figures.scene import Scene
 from gclviz.figures.training import shown_score
+from gclviz.runs import store
 from gclviz.runs.queue import QUEUE
 from gclviz.runs.run import Run
 from gclviz.ui import desk as desks
-from gclviz.ui import params, visitors
+from gclviz.ui import params, visitors, work
 from gclviz.ui.chart import TALL, chart
 from gclviz.ui.desk import Desk
 from gclviz.ui.words import errors_shown, plain
@@ -25,7 +26,12 @@ def job_buttons(desk: Desk) -> None:
     if run is None or run.status != "training" or (standing and standing.error):
         return
     if standing is None:
-        if st.button("Resume", icon=":material/play_arrow:"):
+        if store.trains_elsewhere(run.id):
+            seen = store.describe(run.id)
+            work.rerun_when(
+                lambda: store.describe(run.id) != seen or not store.trains_elsewhere(run.id)
+            )
+        elif st.button("Resume", icon=":material/play_arrow:"):
             with errors_shown():
                 QUEUE.submit(run, owner)
                 st.rerun()
@@ -66,6 +72,8 @@ def _refreshed(desk: Desk, under_way: bool) -> None:
             where = f" on {plain(run.device)}" * bool(run.device)
             words = f"**{'Paused' if standing.paused else state}**, epoch {run.epoch}{where}"
             st.progress(standing.progress, words)
+        elif run.status == "training" and store.trains_elsewhere(run.id):
+            st.info(f"A shell is training this run. This is its checkpoint of epoch {run.epoch}.")
         elif run.status == "training":
             st.warning(f"This run was interrupted. Resume goes on from epoch {run.epoch}.")
         else:
@@ -106,12 +114,19 @@ def _charts(desk: Desk, run: Run) -> None:
     epoch = max(run.frames, default=run.epoch)
     xy = run.frames[epoch] if run.frames else pca_of(run.snapshot())
     scene = Scene(graph, desk.selection)
+
+    def picked(nodes: list[int]) -> None:
+        desk.pick(nodes)
+        st.rerun()  # the whole page, since the sidebar and the URL show the selection
+
     left, right = st.columns([5, 4], gap="medium")
     with left:
         note = f" Epoch {epoch}." * bool(run.rows)
-        chart("live", embedding_map(scene, Projection(xy, "PCA", note), by_class(graph)), TALL)
+        chart(
+            "live", embedding_map(scene, Projection(xy, "PCA", note), by_class(graph)), TALL, picked
+        )
     if not run.rows:
-        right.info("These embeddings were not trained here, so they have no curves.")
+        right.info("No training took place here, so there are no curves.")
         return
     lens, estimated = not run.met_infonce(), graph.num_nodes > QUICK_EXACT_NODES
     curves = {"loss": training.loss_curve(history)}

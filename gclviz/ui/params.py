@@ -12,7 +12,7 @@ from gclviz import settings
 from gclviz.errors import GclvizError
 
 _T = TypeVar("_T")
-_ECHO_SECONDS = 2  # for this long, a browser may still report the URL from before the last write
+_ECHO_SECONDS = 0.5  # for this long, a browser may still report the URL from before the last write
 
 
 @dataclass
@@ -21,6 +21,7 @@ class _State:
     read: dict[str, None] = field(default_factory=dict)  # in this rerun, in order
     written: dict[str, str] = field(default_factory=dict)
     written_at: float = -_ECHO_SECONDS
+    touched: bool = False  # by a control, since the last rerun
     page: str | None = None  # of the last rerun, if it came to its end
     drawn: set[str] = field(default_factory=set)  # controls, in this rerun
     on_screen: set[str] = field(default_factory=set)  # controls that the browser has already
@@ -35,14 +36,15 @@ def read_url(page: str) -> None:
     state, url = _state(), st.query_params.to_dict()
     state.on_screen = state.drawn if state.page == page else set()
     state.read, state.drawn, state.page = {}, set(), None
-    if url and url != state.written and time.monotonic() - state.written_at > _ECHO_SECONDS:
+    is_stale = state.touched or time.monotonic() - state.written_at < _ECHO_SECONDS
+    if url and url != state.written and not is_stale:
         forget(*state.written)
         state.values |= url
 
 
 def write_url(page: str) -> None:
     state = _state()
-    state.page = page
+    state.page, state.touched = page, False
     state.written = {name: state.values[name] for name in state.read if name in state.values}
     if state.written != st.query_params.to_dict():
         state.written_at = time.monotonic()
@@ -96,6 +98,7 @@ def shown(
     key = f"control-{name}"
 
     def changed() -> None:
+        _state().touched = True
         if (new := st.session_state[key]) is not None:
             on_change(new) if on_change else put(name, new)
 

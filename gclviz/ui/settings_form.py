@@ -17,7 +17,7 @@ from gclviz.ui import params, sliders
 from gclviz.ui.desk import Desk
 from gclviz.ui.words import plain
 
-_FIRST, _LAST_GROUPS = ("seed", "epochs", "task", "encoder"), ("run", "labels")
+_SECTIONS = {"run": "Run", "training": "Run", "encoder": "Encoder", "labels": "Labels"}
 
 
 def method_picker(desk: Desk) -> MethodInfo:
@@ -45,22 +45,20 @@ def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
     """Draw the controls, and return what differs from the method's defaults."""
     run = desk.run
     base = changed_settings(run) if run and run.method == info.name else {}
-    edits = {name: params.setting(name) for name in info.setting_names}
+    # For any other method the cluster count is only a view's setting, and would make a twin run.
+    names = [name for name in info.setting_names if name != "clusters" or info.has("clusters")]
+    edits = {name: params.setting(name) for name in names}
     chosen = {name: value for name, value in base.items() if value != CUSTOM_ENCODER}
     chosen |= {name: value for name, value in edits.items() if value is not None}
     resolved = resolve_settings(info.name, desk.graph, {})
     with suppress(GclvizError):  # `needs` says what is wrong
         resolved = resolve_settings(info.name, desk.graph, chosen)
-    on_sliders = [
-        name
-        for name in sliders.STOPS
-        if name in info.setting_names and (name != "clusters" or info.has("clusters"))
-    ]
+    on_sliders = [name for name in sliders.STOPS if name in names]
     form = st.popover("Settings", icon=":material/tune:", key="settings", on_change="rerun")
     if form.open:
         with form, st.container(width=640):
             st.caption(info.summary)
-            _form([name for name in info.setting_names if name not in on_sliders], resolved, chosen)
+            _form([name for name in names if name not in on_sliders], resolved, chosen)
     with st.sidebar:
         st.caption(f"**For the next {info.title} run**" * bool(on_sliders))
         for name in on_sliders:
@@ -68,21 +66,25 @@ def next_settings(desk: Desk, info: MethodInfo) -> dict[str, Any]:
     return chosen
 
 
-def needs(desk: Desk, info: MethodInfo, chosen: dict[str, Any]) -> str:
-    """What the next run would take, or why it cannot start."""
+def needs(desk: Desk, info: MethodInfo, chosen: dict[str, Any]) -> tuple[str, bool]:
+    """What the next run would take or why it cannot start, and whether it can."""
     try:
-        return describe_needs(new_run(desk.graph, info.name, chosen))
+        return describe_needs(new_run(desk.graph, info.name, chosen)), True
     except GclvizError as error:
-        return f":red[{plain(error)}]"
+        return f":red[{plain(error)}]", False
 
 
 def _form(names: list[str], resolved: Settings, chosen: dict[str, Any]) -> None:
-    names = sorted(names, key=lambda name: (name not in _FIRST, SPECS[name].group in _LAST_GROUPS))
-    for start in range(0, len(names), 4):
-        columns = st.columns(4, vertical_alignment="bottom")
-        for name, column in zip(names[start:], columns, strict=False):
-            with column:
-                _control(name, chosen.get(name, getattr(resolved, name)))
+    sections: dict[str, list[str]] = {title: [] for title in (*_SECTIONS.values(), "Loss")}
+    for name in names:
+        sections[_SECTIONS.get(SPECS[name].group, "Loss")].append(name)
+    sections = {title: members for title, members in sections.items() if members}
+    for tab, members in zip(st.tabs(list(sections)), sections.values(), strict=True):
+        for start in range(0, len(members), 4):
+            columns = tab.columns(4, vertical_alignment="bottom")
+            for name, column in zip(members[start:], columns, strict=False):
+                with column:
+                    _control(name, chosen.get(name, getattr(resolved, name)))
 
 
 def _control(name: str, value: Any) -> None:

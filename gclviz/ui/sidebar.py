@@ -43,7 +43,7 @@ def open_desk(train_at_first: bool = True) -> Desk:
     key = desks.key_of_listed(current) if current else key or generated.NAME
     params.put("graph", key)
     with st.sidebar:
-        _graph_picker(key, desks.own_graphs(runs))
+        _graph_picker(key, runs)
     if first_visit:
         desks.train(desks.open_graph(key, runs), "regcl", {}, keep=False)
         st.rerun()
@@ -57,22 +57,24 @@ def open_desk(train_at_first: bool = True) -> Desk:
     return desk
 
 
-def _graph_picker(key: str, own: dict[str, str]) -> None:
-    titles = dict(own)
+def _graph_picker(key: str, runs: list[store.Listed]) -> None:
+    titles = desks.own_graphs(runs)
     for name, entry in CATALOGUE.items():
         titles[name] = entry.title + " (download)" * bool(entry.folder and not is_present(entry))
-    name = key.partition(":")[0]
+    for name in (key, *(each.graph_name for each in runs)):
+        if name.startswith(f"{generated.NAME}:"):
+            titles[name] = "Generated: " + name.partition(":")[2].replace(",", ", ")
     params.shown(
         st.selectbox,
         "graph",
-        name if name in titles else None,
+        key if key in titles else None,
         "Graph",
         list(titles),
         format_func=_distinct(titles).__getitem__,
         on_change=desks.choose_graph,
         help="Bring your own on the Data page.",
     )
-    if name == generated.NAME:
+    if key.partition(":")[0] == generated.NAME:
         dials = st.popover(
             "Generated, not real",
             icon=":material/tune:",
@@ -116,7 +118,7 @@ def _dials(key: str) -> None:
         st.caption(f"Measured on this graph's features: η = {eta:.3f}", help=terms()["eta"])
 
 
-def run_labels(runs: list[store.Listed]) -> dict[str, str]:
+def run_labels(runs: list[store.Listed], distinct: bool = True) -> dict[str, str]:
     """Each run's method or name, with the settings that set it apart from its like."""
     labels = {}
     for each in runs:
@@ -131,7 +133,7 @@ def run_labels(runs: list[store.Listed]) -> dict[str, str]:
         stopped = [f"stopped at {each.epoch}"] * (each.status == "stopped")
         parts = [each.title] if is_named else [info.title, *details, *stopped]
         labels[each.id] = ", ".join(parts)
-    return _distinct(labels)
+    return _distinct(labels) if distinct else labels
 
 
 def _text(value: object) -> str:

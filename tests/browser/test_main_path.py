@@ -178,3 +178,22 @@ def test_mistakes_get_a_message_and_earlier_runs_stay_usable(visit):
     visitor.wait_for("was deleted, or is someone else's")
     visitor.page.goto(good)
     visitor.wait_for("Test accuracy")
+
+
+def test_an_export_and_a_learned_graph_say_what_they_are(visit):
+    visitor = trained(visit(), f"{SMALL}&epochs=3".replace("regcl", "grace"))
+    visitor.press("Settings")
+    visitor.wait_for("Learning rate")
+    visitor.page.keyboard.press("Escape")
+    visitor.go("Conflict", "graph")
+    assert "What-if" not in visitor.text()
+    visitor.press("learned")
+    assert "What-if, not a trained result" in visitor.text()
+    visitor.press("Export")
+    visitor.wait_for("conflict tables on the learned graph")
+    visitor.page.keyboard.press("Escape")
+    visitor.go("Train", "live")
+    visitor.click_node("live", 3)
+    visitor.page.wait_for_url(re.compile("node="))
+    visitor.press("Export")
+    visitor.wait_for("conflict tables on the original graph")

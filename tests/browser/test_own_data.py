@@ -9,7 +9,7 @@ import pytest
 
 import gclviz
 from benchmarks.driver import GCLVIZ, serve
-from gclviz.runs import showing
+from gclviz.runs import claims, showing, store
 from tests.samples import TINY, random_graph
 
 AWKWARD = ["<b>x</b>", "=1+1", "$a$", ":smile:", "*y*"]
@@ -106,7 +106,7 @@ def test_a_bad_file_is_explained_and_given_embeddings_get_the_pages(visit, tmp_p
     visitor.wait_for("pickle.load")
 
 
-def test_a_run_file_opens_from_the_shell_and_can_be_named_and_deleted(visit, tmp_path):
+def test_a_run_file_opens_from_the_shell_and_can_be_named_and_deleted(visit, tmp_path, monkeypatch):
     gclviz.train(random_graph(), **TINY).save(tmp_path / "run.gclviz")
     with serve(tmp_path / "laptop", GCLVIZ, [str(tmp_path / "run.gclviz")]) as server:
         visitor = visit(server)
@@ -120,6 +120,12 @@ def test_a_run_file_opens_from_the_shell_and_can_be_named_and_deleted(visit, tmp
         visitor.press("Open")
         visitor.wait_for("*Best* $run$")
         visitor.go("Runs")
+        visitor.press("Delete")
+        monkeypatch.setenv("GCLVIZ_HOME", str(tmp_path / "laptop"))
+        newer = gclviz.train(random_graph(), seed=1, **TINY)
+        store.add_run(newer, claims.HOST)  # as a shell would, while the question is open
+        visitor.press("Delete it")
+        assert [each.id for each in store.runs_of(claims.HOST)] == [newer.id]
         visitor.press("Delete")
         visitor.press("Delete it")
         visitor.wait_for("There is no run yet")

@@ -53,7 +53,8 @@ def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
         bob.go("Runs")
         assert bob.page.get_by_role("button", name="Delete").is_disabled()
         assert bob.page.get_by_role("textbox", name="Name").is_disabled()
-        teacher.press("Unpublish")
+        teacher.press("Delete")
+        teacher.press("Delete it")
         bob.open(teachers_link)
         bob.wait_for("That graph was deleted, or is someone else's")
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import gclviz
 from gclviz.cli import COMMANDS, main
 from gclviz.runs import store
 from gclviz.runs.claims import HOST
+from gclviz.runs.loop import Trainer
 
 GRAPH = "generated:nodes=60"
 TRAIN = ["train", GRAPH, "--hidden", "8", "--head", "8", "--device", "cpu"]
@@ -92,3 +94,24 @@ def test_prepare_trains_the_first_run_ahead(capsys, monkeypatch):
     monkeypatch.setattr("gclviz.analysis.umap_process.warm_up", lambda: warmed.append(True))
     assert main(["prepare", "karate"]) == 0
     assert {each.graph_name for each in store.runs_of(HOST)} == {"generated", "karate"} and warmed
+
+
+def test_out_replaces_only_a_run_file(tmp_path, capsys):
+    edges, out = tmp_path / "edges.csv", str(tmp_path / "run")
+    edges.write_text("a,b\nb,c\n")
+    assert main(["train", str(edges), "--out", str(edges)]) == 1
+    assert main([*TRAIN, "--out", str(edges / "run")]) == 1
+    assert edges.read_text() == "a,b\nb,c\n" and store.runs_of(HOST) == []
+    assert [main([*TRAIN, "--epochs", epochs, "--out", out]) for epochs in "12"] == [0, 0]
+    assert gclviz.open_run(out).epoch == 2
+
+
+def test_ctrl_c_saves_the_epoch_under_way(monkeypatch):
+    def interrupted_step(self, step=Trainer.step):
+        if self.run.epoch == 2:
+            signal.raise_signal(signal.SIGINT)
+        return step(self)
+
+    monkeypatch.setattr(Trainer, "step", interrupted_step)
+    assert main([*TRAIN, "--epochs", "9"]) == 130
+    assert [(each.status, each.epoch) for each in store.runs_of(HOST)] == [("training", 3)]

@@ -105,3 +105,8 @@ def test_training_and_conflict_import_nothing_that_draws():
         "print([name for name in ('streamlit', 'plotly', 'umap') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_after_the_folds_the_pages_show_the_pre_trained_encoder_under_its_own_epoch():
+    run = gclviz.train("generated:nodes=60,anomalies=0.1", "dci", finetune_epochs=2, **TINY)
+    assert run.epoch > 4 == run.snapshot().epoch == max(run.frames) == run.clusters().epoch

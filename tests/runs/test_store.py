@@ -5,6 +5,8 @@ import pytest
 import gclviz
 from gclviz import GclvizError
 from gclviz.runs import archive, claims, store
+from gclviz.runs.api import new_run
+from gclviz.runs.job import Job
 from tests.samples import TINY, random_graph
 
 
@@ -76,3 +78,39 @@ def test_one_unreadable_run_hides_no_other_and_keeps_its_graph(runs, home):
 @pytest.mark.parametrize("key", ["../../secret", "", "a" * 15, "/etc/passwd"])
 def test_an_id_from_a_link_is_never_a_path(key):
     assert store.describe(key) is None and claims.find("ann", "run", key) is None
+
+
+def test_nothing_replaces_a_run_that_has_come_further(tmp_path):
+    def keep_early_copy(run):
+        if run.epoch == 2:
+            run.save(tmp_path / "early")
+
+    run = gclviz.train(random_graph(), on_epoch=keep_early_copy, **TINY)
+    slower = Job(new_run(run.graph, "regcl", TINY))
+    store.add_run(run, "ann")
+    slower.step()
+    slower.checkpoint()
+    store.add_run(gclviz.open_run(tmp_path / "early"), "ann")
+    assert [(each.status, each.epoch) for each in store.runs_of("ann")] == [
+        ("stopped", 2),
+        ("finished", 4),
+    ]
+
+
+def test_an_interrupted_run_keeps_its_snapshots_from_one_look_to_the_next():
+    job = Job(new_run(random_graph(), "regcl", TINY))
+    store.add_run(job.run, "ann")
+    job.step()
+    job.checkpoint()
+    assert store.load(job.run.id).token == store.load(job.run.id).token
+    assert not store.trains_elsewhere(job.run.id)
+    with store.marked_live(job.run.id):
+        assert store.trains_elsewhere(job.run.id)
+
+
+def test_a_file_whose_id_is_a_path_is_refused(runs, tmp_path):
+    forged = runs[0].until(4)
+    forged.id = "../../escaped"
+    forged.save(tmp_path / "forged")
+    with pytest.raises(GclvizError, match="damaged"):
+        gclviz.open_run(tmp_path / "forged")
