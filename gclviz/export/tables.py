@@ -122,7 +122,14 @@ def table_bytes(frame: pd.DataFrame, format: str = "csv") -> bytes:
     columns = {str(name): pa.array(column, from_pandas=True) for name, column in frame.items()}
     sink = pa.BufferOutputStream()
     if format == "parquet":
-        pyarrow.parquet.write_table(pa.table(columns), sink)
+        # Floats rarely repeat, so a dictionary or compression only costs them time.
+        others = [name for name, each in columns.items() if not pa.types.is_floating(each.type)]
+        pyarrow.parquet.write_table(
+            pa.table(columns),
+            sink,
+            use_dictionary=others,
+            compression=dict.fromkeys(others, "snappy"),
+        )
         return sink.getvalue().to_pybytes()
     texts = {n: c for n, c in columns.items() if c.type in (pa.string(), pa.large_string())}
     pyarrow.csv.write_csv(pa.table(columns | {n: guarded(c) for n, c in texts.items()}), sink)

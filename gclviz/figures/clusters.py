@@ -158,9 +158,10 @@ def against_classes(clusters: Clusters) -> Figure:
 
 def along_count(table: pd.DataFrame, count: int) -> Figure:
     counts = table["clusters"].to_numpy()
+    silhouette = "Silhouette" + " (estimated)" * table.attrs["estimated"]
     traces = [
         line(counts, table[column].to_numpy(float), name, colour, mode="lines+markers")
-        for column, name, colour in (("silhouette", "Silhouette", BLUE), ("nmi", "NMI", ORANGE))
+        for column, name, colour in (("silhouette", silhouette, BLUE), ("nmi", "NMI", ORANGE))
         if table[column].notna().any()
     ]
     return figure(

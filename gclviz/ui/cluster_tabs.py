@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from gclviz.analysis import prototypes
-from gclviz.analysis.clusters import Clusters, along_count, find_clusters
+from gclviz.analysis.clusters import SILHOUETTE_NODES, Clusters, along_count, find_clusters
 from gclviz.analysis.spread import class_spread
 from gclviz.figures import clusters as figures
 from gclviz.figures.colouring import by_amount, by_class
@@ -54,7 +54,10 @@ def _members(lens: Lens, clusters: Clusters) -> None:
 
 def _count(lens: Lens, clusters: Clusters) -> None:
     silhouette, nmi = st.columns(2)
-    silhouette.metric("Silhouette", f"{clusters.silhouette:.3f}", help=terms()["silhouette"])
+    sampled = " (estimated)" * (lens.graph.num_nodes > SILHOUETTE_NODES)
+    silhouette.metric(
+        f"Silhouette{sampled}", f"{clusters.silhouette:.3f}", help=terms()["silhouette"]
+    )
     nmi.metric(
         "NMI", "No labels" if clusters.nmi is None else f"{clusters.nmi:.3f}", help=terms()["nmi"]
     )
