@@ -25,7 +25,7 @@ _PAGES |= {"Train": "live", "Data": "degrees"}
 _SLIDERS = (
     ("τ", "/conflict?tau=0.4", ("graph", "embedding"), "ArrowLeft"),
     ("δ", "/edges?delta=0.6", ("edges",), "ArrowRight"),
-    ("k", "/edges?k=4&delta=1.5", ("edges",), "ArrowLeft"),
+    ("k", "/edges?k=4&tau=0.7", ("edges",), "ArrowLeft"),
     ("Clusters", "/clusters?clusters=8", ("prototypes", "sizes"), "ArrowRight"),
     ("κ", "/clusters?clusters_tab=Soft", ("prototypes", "soft"), "ArrowRight"),
 )
@@ -55,7 +55,7 @@ def start_up(_: str) -> Iterator[Row]:
 
 
 def pages(name: str) -> Iterator[Row]:
-    """Every slider stop is new to the server, so nothing that is timed comes from its cache."""
+    """Every slider stop is new to the server. Only the candidates at k = 2 are in its cache."""
     from benchmarks.driver import Visitor, chromium, serve
     from gclviz.runs import claims, store
 
