@@ -1,7 +1,6 @@
 """`gclviz`: the dashboard."""
 
 import argparse
-import socket
 from pathlib import Path
 
 from gclviz.errors import GclvizError
@@ -32,13 +31,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.host:
         visitors.hosting, options["server.address"] = True, arguments.host
         options["server.maxUploadSize"] = ROOM_UPLOAD_MB
-    options["server.port"] = _free_port(options["server.address"], arguments.port)
-    if arguments.no_browser or arguments.host:
+    if arguments.port is not None:
+        if not 0 < arguments.port < 2**16:
+            raise GclvizError(f"--port must be from 1 to 65535, not {arguments.port}.")
+        options["server.port"] = arguments.port
+    if arguments.no_browser:
         options["server.headless"] = True
-    # Streamlit's own greeting asks an outside service for this machine's public address.
-    options["logger.hideWelcomeMessage"] = True
-    for line in server.links(options["server.address"], options["server.port"]):
-        print(line, flush=True)
     st.App(shell.main, **server.parts()).run(config=options)
 
 
@@ -52,14 +50,3 @@ def _take_in(path: Path) -> None:
 
     with path.open("rb") as file:
         store.add_file(file, str(path), claims.HOST)
-
-
-def _free_port(address: str, wanted: int | None) -> int:
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    for port in [wanted] if wanted else range(8501, 8601):
-        try:
-            socket.create_server((address, port), family=family).close()
-            return port
-        except (OSError, OverflowError) as error:
-            reason = error
-    raise GclvizError(f"Cannot listen on {address}, port {port}: {reason}")

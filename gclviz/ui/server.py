@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 import tomllib
+import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -48,11 +49,10 @@ def _warm_up(is_room: bool) -> None:
 async def _lifespan(app: st.App) -> AsyncIterator[None]:
     gc.freeze()  # collections then skip the libraries' millions of objects
     sys.setswitchinterval(0.001)  # or training waits 5 ms for the interpreter after each operation
-    if visitors.is_room() and not visitors.hosting:  # `streamlit run` with another address
-        print(
-            *links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port")),
-            sep="\n",
-        )
+    shown = links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
+    print(*(f"{who}  {link}" for who, link in shown), sep="\n", flush=True)
+    if not st.get_option("server.headless"):  # Streamlit opens no browser for an st.App
+        threading.Thread(target=webbrowser.open, args=(shown[-1][1],), daemon=True).start()
     threading.Thread(target=_warm_up, args=(visitors.is_room(),), daemon=True).start()
     yield
     QUEUE.close()
@@ -95,16 +95,16 @@ def configuration() -> dict[str, Any]:
     return dict(flattened(tomllib.loads(text), ""))
 
 
-def links(address: str, port: int) -> list[str]:
-    """What to print at the start: where the dashboard is, and in a room, the host's own link."""
+def links(address: str, port: int) -> list[tuple[str, str]]:
+    """Captions and addresses of the dashboard. The last is the host's own."""
     names = [f"[{address}]" if ":" in address else address]
     if address in ("0.0.0.0", "::"):
         found = (each for card in psutil.net_if_addrs().values() for each in card)
         own = [each.address for each in found if each.family == socket.AF_INET]
         names = [name for name in own if not visitors.is_loopback(name)] or ["localhost"]
     if not visitors.hosting and visitors.is_loopback(address):
-        return [f"gclviz is at http://{names[0]}:{port}"]
+        return [("gclviz is at", f"http://{names[0]}:{port}")]
     return [
-        *(f"For the class:  http://{name}:{port}/learn" for name in names),
-        f"For you alone:  http://{names[0]}:{port}/gclviz/host?key={visitors.host_key()}",
+        *(("For the class:", f"http://{name}:{port}/learn") for name in names),
+        ("For you alone:", f"http://{names[0]}:{port}/gclviz/host?key={visitors.host_key()}"),
     ]

@@ -27,6 +27,7 @@ def train_on_upload(visitor, path):
 def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
     with serve(tmp_path / "room", GCLVIZ, ["--host", "127.0.0.1"]) as server:
         teacher, ann, bob = (visit(server) for _ in range(3))
+        eventually(lambda: "For you alone" in server.log.read_text())
         printed = server.log.read_text()
         assert f"For the class:  {server.url}/learn" in printed
         assert bob.context.request.get(f"{server.url}/gclviz/host?key=guess").status == 403
