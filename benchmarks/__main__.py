@@ -27,7 +27,8 @@ def time_yardstick(datasets: Path) -> float | None:
     if not script.exists():
         return None
     command = [sys.executable, "-W", "ignore", str(script), str(datasets)]
-    plain = os.environ | {"THP_MEM_ALLOC_ENABLE": "0"}  # importing gclviz has turned it on
+    tuned = "THP_MEM_ALLOC_ENABLE", "GOMP_SPINCOUNT"  # by importing gclviz
+    plain = {name: value for name, value in os.environ.items() if name not in tuned}
     return float(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=plain).stdout)
 
 

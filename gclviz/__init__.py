@@ -34,6 +34,10 @@ __all__ = [
 # torch reads this before its first tensor. Huge pages spare a large graph most of its page faults.
 if Path("/sys/kernel/mm/transparent_hugepage").exists():
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# OpenMP reads this when torch is imported. By default its idle threads spin for so long that one
+# busy core, such as a browser's, makes training many times slower.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 # Imported on first use, so that `gclviz --help` does not wait for torch.
 _HOMES = {

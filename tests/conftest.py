@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import gclviz  # noqa: F401  It sets up OpenMP, which must come before any test imports torch.
+
 SHARED = Path(os.environ.get("GCLVIZ_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
 
