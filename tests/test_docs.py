@@ -30,5 +30,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_figure_and_graph_is_named():
-    manual = text("python.md") + text("anomalies.md") + text("dashboard.md")
+    manual = text("python.md") + text("dashboard.md")
     assert [name for name in (*FIGURES, *CATALOGUE) if f"`{name}`" not in manual] == []
