@@ -75,7 +75,7 @@ def pages(name: str) -> Iterator[Row]:
             yield Row(f"Open {title}", time.perf_counter() - started)
             if title == "Conflict":
                 visitor.wait_for("UMAP of the")
-                yield Row("and on to UMAP, with numba cold", time.perf_counter() - started)
+                yield Row("and on to UMAP", time.perf_counter() - started)
             visitor.settle()
         target = Target(seconds=_SLIDER_SECONDS[name]) if name in _SLIDER_SECONDS else None
         for label, link, charts, key in _SLIDERS:

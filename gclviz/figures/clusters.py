@@ -188,7 +188,7 @@ def reassignments(journey: Journey) -> Figure:
         if journey.moved.any()
         else "No node has changed its prototype up to this epoch.",
         [bar],
-        xaxis=axis("Epoch"),
+        xaxis=axis("Epoch", type="category"),
         yaxis=axis("Nodes, %", hoverformat=".1f", rangemode="nonnegative"),
     )
 

@@ -1,5 +1,6 @@
 """What is measured and kept while a run trains."""
 
+import statistics
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,8 @@ def live_measures(run: Run, snapshot: Snapshot, method: Method, probe: bool) -> 
 def with_snapshot(kept: list[Snapshot], newest: Snapshot) -> list[Snapshot]:
     """Add one, then thin the older ones evenly until they fit the budget.
 
-    The last with prototypes always stays, and the first goes last.
+    Stages get equal shares, or a long fine-tuning would crowd out the prototypes' movement. The
+    last with prototypes always stays, and the first goes last.
     """
     older = {
         each.epoch: each if each.embeddings.dtype == np.float16 else each.compressed()
@@ -91,7 +93,13 @@ def with_snapshot(kept: list[Snapshot], newest: Snapshot) -> list[Snapshot]:
     while older.keys() - pinned and (
         len(older) >= MAX_SNAPSHOTS or size_of(list(older.values())) > SNAPSHOT_BYTES
     ):
-        del older[_most_crowded([*older, newest.epoch], pinned)]
+        spare = [each for epoch, each in older.items() if epoch not in pinned]
+        fullest = statistics.mode(each.stage for each in reversed(spare))
+        others = {each.epoch for each in spare if each.stage != fullest}
+        epochs = [*older, newest.epoch]
+        if {*epochs[1:]} <= pinned | others:  # that stage has only the first left
+            others = set()
+        del older[_most_crowded(epochs, pinned | others)]
     return [*older.values(), newest]
 
 

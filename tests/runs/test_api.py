@@ -110,3 +110,10 @@ def test_training_and_conflict_import_nothing_that_draws():
 def test_after_the_folds_the_pages_show_the_pre_trained_encoder_under_its_own_epoch():
     run = gclviz.train("generated:nodes=60,anomalies=0.1", "dci", finetune_epochs=2, **TINY)
     assert run.epoch > 4 == run.snapshot().epoch == max(run.frames) == run.clusters().epoch
+
+
+def test_a_long_fine_tuning_leaves_room_for_the_prototypes_movement():
+    long = {"finetune_epochs": 100, "patience": 100}
+    run = gclviz.train(random_graph(), "clusterscl", hidden=8, epochs=10, **long)
+    own = [each.epoch for each in run.snapshots if each.prototypes is not None]
+    assert len(run.snapshots) == 12 and len(own) >= 6 and (own[0], own[-1]) == (0, 10)
