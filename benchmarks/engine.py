@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import psutil
+import torch
 
 import gclviz
 from benchmarks.graphs import build
 from benchmarks.measure import GB, Case, Row, Target, among, once, timed
+from gclviz.ops.device import pick_dtype
 from gclviz.runs.api import new_run
 from gclviz.runs.budget import memory_needed, seconds_needed
 from gclviz.runs.loop import Trainer
@@ -68,7 +70,11 @@ def _epochs(name: str, what: str, count: int, target: Target | None, **settings:
 
 def authors_widths(name: str, precision: str, target: Target) -> Iterator[Row]:
     what = f"{EPOCH} at the authors' widths, {precision}"
-    yield _epochs(name, what, 12, target, precision=precision, **AUTHORS_WIDTHS)
+    if precision == "bfloat16" and pick_dtype("auto", torch.device("cpu")) != torch.bfloat16:
+        # Emulated, these epochs would take ten minutes.
+        yield Row(what, target=target, note="this processor has no bfloat16")
+    else:
+        yield _epochs(name, what, 12, target, precision=precision, **AUTHORS_WIDTHS)
 
 
 def default_epoch(name: str, target: Target | None) -> Iterator[Row]:

@@ -55,7 +55,8 @@ class Settings:
         choices=("auto", "cpu", "cuda", "mps"))
     precision: str = _setting(
         "auto", "run", "Precision",
-        "Of the matrix products in training. auto takes bfloat16 where the hardware has it.",
+        "Of the matrix products in training. auto takes bfloat16 where the hardware has it. "
+        "Elsewhere bfloat16 is emulated, and tens of times slower than float32.",
         choices=("auto", "float32", "bfloat16"))
     feature_scaling: str = _setting(
         "none", "run", "Feature scaling",
