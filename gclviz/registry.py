@@ -40,13 +40,19 @@ class MethodInfo:
 _NETWORK = "training labels encoder"
 _GRACE = f"{_NETWORK} views head infonce"
 _SUPCON = f"{_NETWORK} head supcon"
+_ONLY_GCN = ("gcn",), "its gradient weights are derived from the GCN matrix"
 
 # fmt: off
 METHODS = {info.name: info for info in (
     MethodInfo(
         "regcl", "ReGCL", "regcl:ReGCL", f"{_GRACE} structure",
         "GRACE with learned edges (GGSL) and gradient-weighted negatives (GW-NCE).",
-        "infonce structure", ("gcn",), "its gradient weights are derived from the GCN matrix"),
+        "infonce structure", *_ONLY_GCN),
+    MethodInfo(
+        "cluster-regcl", "Cluster ReGCL (ours)", "cluster_regcl:ClusterReGCL",
+        f"{_GRACE} structure kmeans discount",
+        "ReGCL that spares negatives in the anchor's cluster. gclviz's own variant, from no paper.",
+        "infonce structure clusters prototypes", *_ONLY_GCN),
     MethodInfo(
         "grace", "GRACE", "grace:Grace", _GRACE,
         "InfoNCE between two randomly damaged views of the graph.", "infonce"),
@@ -73,11 +79,11 @@ METHODS = {info.name: info for info in (
         "gs-supcon", "GS-SupCon", "supcon:GroupSupCon", _SUPCON,
         "SupCon inside each METIS part of the graph.", "labels clusters"),
     MethodInfo(
-        "dci", "DCI", "dci:DCI", f"{_NETWORK} infomax",
+        "dci", "DCI", "dci:DCI", f"{_NETWORK} kmeans",
         "Tells real nodes from shuffled ones, given their k-means cluster's summary.",
         "clusters prototypes"),
     MethodInfo(
-        "soft-dci", "Soft DCI (ours)", "soft_dci:SoftDCI", f"{_NETWORK} infomax soft",
+        "soft-dci", "Soft DCI (ours)", "soft_dci:SoftDCI", f"{_NETWORK} kmeans soft",
         "DCI with ClusterSCL's soft assignments. gclviz's own variant, from no paper.",
         "clusters prototypes"),
     MethodInfo(

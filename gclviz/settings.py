@@ -165,8 +165,12 @@ class Settings:
     entropy_weight: float = _setting(
         0.1, "elbo", "Entropy weight", "Keeps cluster assignments from hardening early.", high=10)
     recluster: int = _setting(
-        20, "infomax", "Re-cluster every", "Epochs between runs of k-means on the embeddings.",
+        20, "kmeans", "Re-cluster every", "Epochs between runs of k-means on the embeddings.",
         low=1, high=100_000)
+    cluster_weight: float = _setting(
+        0.3, "discount", "Own-cluster weight",
+        "What a negative in the anchor's own cluster counts for. At 1 the loss is ReGCL's.",
+        low=0.01, high=1)
     decorrelation: float = _setting(
         1e-3, "cca", "λ, decorrelation",
         "The weight of keeping dimensions uncorrelated, against that of making the views agree.",

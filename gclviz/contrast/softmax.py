@@ -1,5 +1,6 @@
 """InfoNCE's softmax over two views, held as row sums and values on a few near pairs."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -48,7 +49,7 @@ class Softmax:
             u = u.double()
             v = u if equal else v.double()
         if tau < BFLOAT16_MIN_TAU:
-            how = Summation(sample=how.sample)
+            how = replace(how, dtype=None)
         self.views, self.tau, self.graphs, self.how = (u, v), tau, graphs, how
         self.near, self._places = _union(graphs, len(u), u.device)
         self.own = self.near.row == self.near.col

@@ -25,11 +25,21 @@ KEPT_BYTES = {"cpu": 2**27, "mps": 2**28, "cuda": 2**30}
 
 
 @dataclass(frozen=True, eq=False)
+class Discount:
+    """A far node in the anchor's own cluster counts `weight` times."""
+
+    assignment: Tensor
+    clusters: int
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
 class Summation:
     """How the far nodes are summed."""
 
     dtype: torch.dtype | None = None  # of the tiles, if narrower than the embeddings'
     sample: Tensor | None = None  # far nodes, all drawn with equal chance, no repeats; None for all
+    discount: Discount | None = None
 
     @property
     def estimated(self) -> bool:
@@ -76,6 +86,7 @@ class _Tiles:
         self.down = -(-nodes // self.high)
         self.across = -(-len(self.columns) // (self.wide * self.views))
         self._masks = self._by_tile(row, col)
+        self._weights = how.discount and self._by_cluster(how.discount, how.sample)
 
     def _by_tile(self, row: Tensor, col: Tensor) -> tuple[Tensor, ...]:
         """Each tile's near pairs, as places in the flattened tile."""
@@ -92,6 +103,13 @@ class _Tiles:
         bounds = torch.searchsorted(tile, torch.arange(count + 1, device=row.device))
         return places.index_select(0, order).split(bounds.diff().tolist())
 
+    def _by_cluster(self, discount: Discount, sample: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Each row's cluster, and what each column weighs for each cluster."""
+        of_rows = discount.assignment[:, None].expand(-1, self.views)
+        of_columns = (of_rows if sample is None else of_rows[sample]).reshape(1, -1)
+        weights = self.rows.new_ones(discount.clusters, len(self.columns))
+        return of_rows.flatten(), weights.scatter_(0, of_columns, discount.weight)
+
     def __iter__(self) -> Iterator[tuple[int, slice, slice]]:
         """Each tile's number, rows and columns. Of a symmetric matrix, the upper ones only."""
         high, wide = self.high * self.views, self.wide * self.views
@@ -104,6 +122,9 @@ class _Tiles:
     def compute(self, number: int, rows: slice, columns: slice) -> Tensor:
         tile = inner_products(self.rows[rows], self.columns[columns]).exp2_()
         tile.view(-1).index_fill_(0, self._masks[number].view(-1), 0)
+        if self._weights:
+            cluster_of_row, by_cluster = self._weights
+            tile *= by_cluster[:, columns].index_select(0, cluster_of_row[rows])
         return tile
 
 
