@@ -137,7 +137,7 @@ class Settings:
     negatives: int = _setting(
         -1, "infonce", "Negatives",
         "How many nodes are drawn as negatives at each step. 0 takes all, which is the exact "
-        "loss. -1 is exact up to 10,000 nodes and draws 1,024 above.", low=-1, high=10**9)
+        "loss. -1 is exact up to 10,000 nodes and draws 512 above.", low=-1, high=10**9)
 
     delta: float = _setting(
         1.0, "structure", "δ, edge budget",

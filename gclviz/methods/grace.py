@@ -9,7 +9,7 @@ from gclviz.nn.inputs import View
 from gclviz.nn.layers import Head
 from gclviz.ops.sampling import permutation
 
-EXACT_NODES, DEFAULT_NEGATIVES = 10_000, 1024
+EXACT_NODES, DEFAULT_NEGATIVES = 10_000, 512
 
 
 def negatives_drawn(nodes: int, setting: int) -> int:

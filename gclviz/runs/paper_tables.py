@@ -74,6 +74,7 @@ TABLES = {
             "Propagation": "propagation", "Untrained encoder": "untrained", "DeepWalk": "deepwalk",
             "GAE": "gae", "DGI": "dgi", "DCI": "dci", "GRACE": "grace", "MVGRL": "mvgrl",
             "BGRL": "bgrl", "GCA": "gca", "CCA-SSG": "cca-ssg", "GRADE": "grade", "ReGCL": "regcl",
+            "Cluster ReGCL (ours)": "cluster-regcl",
         })
         | {"ReGCL on a plain GCN": ("regcl", _PLAIN_REGCL)}),
     "ablation": PaperTable(
