@@ -14,13 +14,18 @@ from gclviz.files import home
 GRAPHS = ("cora", "pubmed", "200k", "star")
 _SLIDER_SECONDS = {"cora": 0.3, "pubmed": 1.0, "200k": 2.0}
 _MEMORY_GB = {"200k": 6.0, "star": 2.0}
+_PAINTED = '[data-chart="{}"][data-paints]'
+# What shows that each page is open. The last ones have no chart of a single classifying run.
 _PAGES = {
-    "Conflict": "graph",
-    "Edges": "edges",
-    "Embeddings": "embedding",
-    "Clusters": "prototypes",
+    "Conflict": _PAINTED.format("graph"),
+    "Edges": _PAINTED.format("edges"),
+    "Embeddings": _PAINTED.format("embedding"),
+    "Clusters": _PAINTED.format("prototypes"),
+    "Train": _PAINTED.format("live"),
+    "Data": _PAINTED.format("degrees"),
+    "Anomalies": 'h3:has-text("Who is suspicious?")',
+    "Compare": 'h3:has-text("Which one wins?")',
 }
-_PAGES |= {"Train": "live", "Data": "degrees"}
 # The slider, where it starts, the charts that must repaint, and the way that it moves.
 _SLIDERS = (
     ("τ", "/conflict?tau=0.4", ("graph", "embedding"), "ArrowLeft"),
@@ -68,10 +73,11 @@ def pages(name: str) -> Iterator[Row]:
         visitor = Visitor(browser, server.url)
         visitor.context.set_default_timeout(300_000)
         visitor.open("/runs")
-        for title, chart in _PAGES.items():
+        for title, sign in _PAGES.items():
             started = time.perf_counter()
             visitor.page.locator('[data-testid="stTopNavLink"]', has_text=title).first.click()
-            visitor.page.wait_for_selector(f'[data-chart="{chart}"][data-paints]')
+            visitor.page.wait_for_selector(sign)
+            visitor.page.wait_for_selector('[data-test-script-state="notRunning"]')
             yield Row(f"Open {title}", time.perf_counter() - started)
             if title == "Conflict":
                 visitor.wait_for("UMAP of the")

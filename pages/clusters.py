@@ -17,7 +17,7 @@ lens = open_lens(desk, "Where are the prototypes?", ("clusters", "kappa"), idle,
 clusters = lens.found_clusters()
 
 if clusters.own:
-    st.caption(f"{run.info.title}'s **own prototypes**, as they stood at epoch {clusters.epoch}.")
+    st.caption(f"The model's **own prototypes**, as they stood at epoch {clusters.epoch}.")
 elif run.snapshot(run.cluster_epoch).prototypes is not None:
     st.caption(
         f":orange[**K-means, not the model's prototypes.**] {run.info.title} has its own at "

@@ -105,8 +105,8 @@ def _movement(lens: Lens, clusters: Clusters) -> Overlay:
     own = [s for s in lens.run.snapshots if s.prototypes is not None and s.epoch <= clusters.epoch]
     if not clusters.own or len(own) < 2:
         st.info(
-            "Only a model's own prototypes move. Train ClusterSCL or DCI, keep its cluster count, "
-            "and pick an epoch after the first."
+            "Only a model's own prototypes move. Train ClusterSCL, DCI or Cluster ReGCL, keep its "
+            "cluster count, and pick an epoch after the first."
         )
         return None
     journey = prototypes.follow([find_clusters(lens.graph, each, lens.clusters) for each in own])
