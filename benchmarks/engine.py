@@ -6,6 +6,7 @@ Needs no Streamlit, plotly or UMAP.
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import psutil
@@ -15,6 +16,7 @@ import gclviz
 from benchmarks.graphs import build
 from benchmarks.measure import GB, Case, Row, Target, among, once, timed
 from gclviz.ops.device import pick_dtype
+from gclviz.registry import METHODS
 from gclviz.runs.api import new_run
 from gclviz.runs.budget import memory_needed, seconds_needed
 from gclviz.runs.loop import Trainer
@@ -36,6 +38,7 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
     listed = [
         *(Case(authors_widths, "cora", pair) for pair in cora.items()),
         Case(default_run, "cora", (Target(yardsticks=10),)),
+        Case(slowest_method, "cora", (Target(yardsticks=15),)),
         Case(default_run, "pubmed", (Target(yardsticks=45, gb=1.5),)),
         exact,
         Case(default_epoch, "20k", (None,)),
@@ -103,6 +106,13 @@ def default_run(name: str, target: Target) -> Iterator[Row]:
     run, row = _trained(name, "regcl", "Default ReGCL run", target)
     yield row
     yield from _sliders(run, name, None)
+
+
+def slowest_method(name: str, target: Target) -> Iterator[Row]:
+    what = "The slowest method's default run"
+    rows = {info.title: _trained(name, key, what, target)[1] for key, info in METHODS.items()}
+    slowest = max(rows, key=lambda title: rows[title].seconds)
+    yield replace(rows[slowest], note=f"{slowest}, of {len(rows)}")
 
 
 def both_stages(name: str, method: str, target: Target) -> Iterator[Row]:

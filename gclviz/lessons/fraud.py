@@ -51,9 +51,11 @@ def recipe_of(seed: int, disguise: float) -> Recipe:
     return Recipe(300, 4, 0.9, 0.1, 0.6, disguise, 0.2, degree=2.0, features=32, seed=seed)
 
 
-def _plan(method: str, seed: int, disguise: float, clusters: int = 1, later: int = 0) -> Plan:
+def _plan(
+    method: str, seed: int, disguise: float, clusters: int = 1, later: int = 0, looks: int = 5
+) -> Plan:
     chosen = {"epochs": 50, "recluster": 20, "clusters": clusters if method == "dci" else 1}
-    return plan(recipe_of(seed, disguise), method, 5, seed=seed + later, **chosen)
+    return plan(recipe_of(seed, disguise), method, looks, seed=seed + later, **chosen)
 
 
 def _both(seed: int, disguise: float, clusters: int) -> Heats:
@@ -67,7 +69,7 @@ def _with_baseline(seed: int, disguise: float, clusters: int) -> Heats:
 def _sweep(seed: int, clusters: int) -> Heats:
     """Seed by seed, so that the curves are whole early and then firm up."""
     return tuple(
-        (_plan(method, seed, disguise, clusters, later),)
+        (_plan(method, seed, disguise, clusters, later, looks=1),)
         for later in range(SEEDS)
         for disguise in SWEPT
         for method in ("dgi", "dci", "raw")[: 2 if later else 3]

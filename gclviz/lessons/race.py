@@ -28,14 +28,16 @@ from gclviz.lessons.scores import gap, score_table, signed, verdict
 from gclviz.lessons.step import SEED, Board, Control, Lesson, SetUp, Step
 from gclviz.lessons.training import Heat, Heats, Progress, plan
 
-SEEDS = 5
+SEEDS, EPOCHS = 5, 24
 RIVALS = {"GRACE": PLAIN_METHOD, "ReGCL": NEW_METHOD}
 BASELINES = {"Raw features": GREY, "Propagation": GREY}
 
 
 def _pair(methods: tuple[str, str], seed: int, homophily: float, later: int = 0) -> Heat:
     recipe = Recipe(240, 3, homophily, noise=0.75, degree=4.0, features=96, seed=seed)
-    return tuple(plan(recipe, method, seed=seed + later) for method in methods)
+    looks = 1 if later else EPOCHS // 3  # only the first seed's training is shown
+    chosen: dict[str, Any] = {"seed": seed + later, "epochs": EPOCHS, "learning_rate": 0.016}
+    return tuple(plan(recipe, method, looks, **chosen) for method in methods)
 
 
 def _untrained(seed: int, homophily: float) -> Heats:
