@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -22,6 +23,10 @@ from gclviz.ops.sparse import Pattern
 TILE = {"cpu": 1024, "mps": 4096, "cuda": 16384}
 # Of tiles held for backward. The others are computed again.
 KEPT_BYTES = {"cpu": 2**27, "mps": 2**28, "cuda": 2**30}
+# glibc gives each step's freed tiles back to the system, and faulting them in again costs a small
+# graph a quarter of its time. Once it has freed a block of just under 32 MB, it keeps up to 64 MB:
+# see the dynamic M_MMAP_THRESHOLD in mallopt(3). This block is never touched.
+np.empty(2**25 - 2**14, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)

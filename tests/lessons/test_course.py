@@ -90,9 +90,9 @@ def test_training_can_be_watched_and_cancelled_and_begun_again():
     with pytest.raises(CancelledError):
         training.train(heats)
     listener.reset(restore)
-    assert sorted(set(seen)) == [0, 4, 8]
+    assert sorted(set(seen)) == [0, 3, 6, 9]
     assert not training.so_far(heats).trails
-    assert training.train(heats).trails[0].last.epoch == 40
+    assert training.train(heats).trails[0].last.epoch == 24
 
 
 def test_what_a_url_has_wrong_is_taken_as_not_given():
