@@ -11,7 +11,7 @@ import psutil
 
 from gclviz.errors import GclvizError
 
-VERSION = 1  # docs/runs.md describes it. Every later release must open every earlier version.
+VERSION = 2  # docs/runs.md describes it. Every later release must open every earlier version.
 _HEADER = "gclviz.json"
 
 

@@ -4,6 +4,7 @@ import numbers
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from gclviz.errors import GclvizError
@@ -68,7 +69,7 @@ def from_pyg(data: Any, **fields: Any) -> Graph:
 
 
 def from_networkx(network: Any, label: str | Literal[False] | None = None, **fields: Any) -> Graph:
-    """Reads the edge attribute `weight`, and the node attributes `x` and `label`."""
+    """Reads the edges' `weight` and the nodes' `x` and `label`. Other attributes are kept."""
     nodes = list(network)
     index = {node: position for position, node in enumerate(nodes)}
     names = tuple(map(str, nodes))
@@ -87,7 +88,7 @@ def from_networkx(network: Any, label: str | Literal[False] | None = None, **fie
     present = {key for _, attributes in network.nodes(data=True) for key in attributes}
     if label and label not in present:
         raise GclvizError(f"No node has the attribute {label!r}.")
-    labels, classes = None, []
+    labels, classes, used = None, [], {"x"}
     usual = [key for key in _LABEL_KEYS if key in present and label is None]
     for key in [label] if label else usual:
         values = [None if value is None or value != value else value for value in attribute(key)]
@@ -95,6 +96,7 @@ def from_networkx(network: Any, label: str | Literal[False] | None = None, **fie
         if label or len(found) < len(nodes):  # one value per node is a name, not a class
             code, classes = {text: position for position, text in enumerate(found)}, found
             labels = np.array([UNLABELLED if v is None else code[str(v)] for v in values], np.int64)
+            used.add(key)
             break
 
     features = None
@@ -110,7 +112,22 @@ def from_networkx(network: Any, label: str | Literal[False] | None = None, **fie
         features=features,
         labels=labels,
         class_names=tuple(classes),
+        table=_plain_columns({key: attribute(key) for key in sorted(present - used, key=str)}),
         node_names=() if nodes == list(range(len(nodes))) else names,
         title=fields.pop("title", network.name or "networkx graph"),
         **fields,
     )
+
+
+def _plain_columns(attributes: dict[Any, list[Any]]) -> pd.DataFrame | None:
+    if not attributes:
+        return None
+    from gclviz.graphs.readers.cells import Cells, as_text
+    from gclviz.graphs.readers.kept import typed
+
+    plain = {key: values for key, values in attributes.items() if all(map(_is_plain, values))}
+    return pd.DataFrame({str(key): typed(Cells(as_text(values))) for key, values in plain.items()})
+
+
+def _is_plain(value: Any) -> bool:
+    return value is None or np.isscalar(value)

@@ -1,9 +1,7 @@
-"""Fetch a catalogue graph's files, and read them."""
+"""Fetch a catalogue graph's files, check them, and cache what was read."""
 
 import hashlib
-import inspect
 import json
-import shutil
 import tempfile
 import urllib.request
 import zipfile
@@ -15,8 +13,10 @@ import numpy as np
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home
 from gclviz.graphs.catalogue import CATALOGUE, Entry
-from gclviz.graphs.convert import from_pyg
-from gclviz.graphs.graph import UNLABELLED, Graph, undirected_pairs
+from gclviz.graphs.datasets import read_dataset
+from gclviz.graphs.graph import Graph
+
+PATIENCE = 30  # seconds of silence from a server
 
 
 def raw_folder(entry: Entry) -> Path:
@@ -51,68 +51,37 @@ def _cache_path(key: str) -> Path:
 def _fetch(key: str) -> Graph:
     """The work is done in a scratch folder. Only files that could be read move into `datasets`."""
     entry, folder = CATALOGUE[key], raw_folder(CATALOGUE[key])
-    present = is_present(entry)
+    absent = [name for name in entry.files if not (folder / name).is_file()]
     with tempfile.TemporaryDirectory() as scratch:
         staged = Path(scratch) / entry.folder / "raw"
+        staged.mkdir(parents=True)
         try:
-            if present:
-                shutil.copytree(folder, staged)
-            graph = (_read_with_pyg if entry.loader else _read_anomaly_graph)(key, staged)
-            for name in () if present else entry.files:
+            for name, path in zip(entry.files, entry.paths, strict=True):
+                content = _download(entry, path) if name in absent else (folder / name).read_bytes()
+                _check(entry, name, content)
+                (staged / name).write_bytes(content)
+            graph = read_dataset(key, staged)
+            for name in absent:
                 with atomic_write(folder / name) as file:
                     file.write((staged / name).read_bytes())
         except Exception as error:  # PyG lets through whatever its many libraries raise
-            problem = "read" if present else "downloaded"
+            problem = "downloaded" if absent else "read"
             raise GclvizError(
                 f"{entry.title} could not be {problem} ({type(error).__name__}: {error}). "
-                f"Get {', '.join(entry.files)} from {entry.url} and put them in {folder}."
+                f"Get {', '.join(entry.paths)} from {entry.url} and put them in {folder}."
             ) from error
     return graph
 
 
-def _read_with_pyg(key: str, raw: Path) -> Graph:
-    from torch_geometric import datasets
-
-    entry = CATALOGUE[key]
-    loader = getattr(datasets, entry.loader)
-    if "name" in inspect.signature(loader).parameters:
-        dataset = loader(str(raw.parents[1]), entry.folder)
-    else:
-        dataset = loader(str(raw.parent))
-    names = entry.class_names
-    if entry.files[0].endswith(".npz"):
-        with np.load(raw / entry.files[0]) as archive, suppress(KeyError, ValueError):
-            names = tuple(str(name).replace("_", " ") for name in archive["class_names"])
-    known = {"class_names": names} if names else {}
-    return from_pyg(dataset[0], name=key, title=entry.title, credit=entry.credit, **known)
+def _download(entry: Entry, path: str) -> bytes:
+    with urllib.request.urlopen(f"{entry.url}/{path}", timeout=PATIENCE) as response:
+        return response.read()
 
 
-def _read_anomaly_graph(key: str, raw: Path) -> Graph:
-    """`NAME.txt` lists `user object`, users numbered first. `NAME_label.txt` is `user label`."""
-    entry = CATALOGUE[key]
-    raw.mkdir(parents=True, exist_ok=True)
-    for name, checksum in zip(entry.files, entry.checksums, strict=True):
-        if not (raw / name).exists():
-            with urllib.request.urlopen(f"{entry.url}/{name}", timeout=30) as response:
-                (raw / name).write_bytes(response.read())
-        # A checkout on Windows may have changed the line ends.
-        content = (raw / name).read_bytes()
-        forms = content, content.replace(b"\r\n", b"\n")
-        if checksum not in (hashlib.sha256(form).hexdigest() for form in forms):
-            raise ValueError(f"{name} does not match its checksum")
-    rows, labelled = (np.loadtxt(raw / name).astype(np.int64) for name in entry.files)
-    users, size = int(rows[:, 0].max()) + 1, int(rows.max()) + 1
-    labels = np.full(size, UNLABELLED, np.int64)
-    labels[labelled[:, 0]] = labelled[:, 1]
-    edges = undirected_pairs(rows[:, 0], rows[:, 1], size)[0]
-    return Graph(
-        name=key,
-        title=entry.title,
-        credit=entry.credit,
-        num_nodes=size,
-        edges=edges,
-        labels=labels,
-        class_names=entry.class_names,
-        node_names=tuple(f"{'user' if i < users else 'object'} {i}" for i in range(size)),
-        task="anomaly",
-    )
+def _check(entry: Entry, name: str, content: bytes) -> None:
+    if not entry.checksums:
+        return
+    forms = content, content.replace(b"\r\n", b"\n")  # a checkout on Windows changes line ends
+    found = (hashlib.sha256(form).hexdigest() for form in forms)
+    if entry.checksums[entry.files.index(name)] not in found:
+        raise ValueError(f"{name} does not match its checksum")

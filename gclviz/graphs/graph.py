@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from gclviz.errors import GclvizError
+from gclviz.graphs import node_table
 from gclviz.graphs.features import Matrix, compact, dense, spectral_features
 
 UNLABELLED = -1
@@ -33,6 +35,8 @@ class Graph:
     roles: np.ndarray | None = None  # (N,) int8, the graph's own split: TRAIN, VALIDATION, ...
     node_names: tuple[str, ...] = ()  # empty: a node's name is its number
     class_names: tuple[str, ...] = ()
+    feature_names: tuple[str, ...] = ()  # empty: the features have none
+    table: pd.DataFrame | None = None  # the user's own columns, with a row per node in order
     name: str = ""  # what `gclviz.load` takes to get this graph again; empty for a user's own
     task: Literal["classification", "anomaly"] = "classification"
     notes: tuple[str, ...] = ()  # what was done to the input to arrive here
@@ -50,7 +54,14 @@ class Graph:
         if self.labels is not None and not self.class_names:
             names = tuple(f"Class {label}" for label in range(self.labels.max() + 1))
             object.__setattr__(self, "class_names", names)
-        for field in ("features", "labels", "roles"):
+        if self.table is not None and self.table.columns.empty:
+            object.__setattr__(self, "table", None)
+        width = 0 if self.features is None else self.features.shape[1]
+        if self.feature_names and len(self.feature_names) != width:
+            raise GclvizError(
+                f"There are {width:,} features but {len(self.feature_names):,} names."
+            )
+        for field in ("features", "labels", "roles", "table"):
             rows = getattr(self, field)
             if rows is not None and rows.shape[0] != self.num_nodes:
                 raise GclvizError(
@@ -104,13 +115,30 @@ class Graph:
         return self.names if self.node_names else np.arange(self.num_nodes)
 
     @cached_property
+    def captions(self) -> np.ndarray:
+        """What pictures call the nodes: by the table's name or title, else by `names`."""
+        column = None if self.table is None else node_table.captions(self.table)
+        if column is None:
+            return self.names
+        return np.where(column.isna(), self.names, column.to_numpy(object))
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.node_names) or self.captions is not self.names
+
+    @cached_property
+    def positions(self) -> np.ndarray | None:
+        """Longitude and latitude, where the table has them."""
+        return None if self.table is None else node_table.positions(self.table)
+
+    @cached_property
     def index_of(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.names)}
 
     @cached_property
     def unlabelled(self) -> "Graph":
         """All that a method may see, with spectral features in place where there are none."""
-        return replace(self, features=self.x, labels=None, roles=None, class_names=())
+        return replace(self, features=self.x, labels=None, roles=None, class_names=(), table=None)
 
     def neighbours(self, node: int) -> np.ndarray:
         return self.adjacency.indices[self.adjacency.indptr[node] : self.adjacency.indptr[node + 1]]
@@ -162,6 +190,9 @@ class Graph:
                 ids[n]: self.class_names[self.labels[n]] for n in np.flatnonzero(self.labels >= 0)
             }
             nx.set_node_attributes(network, classes, "label")
+        for name, column in () if self.table is None else self.table.items():
+            if name not in ("x", "label"):
+                nx.set_node_attributes(network, column.set_axis(ids).dropna().to_dict(), name)
         pairs = zip(self.edges.tolist(), self.edge_weights.tolist(), strict=True)
         network.add_weighted_edges_from((ids[a], ids[b], weight) for (a, b), weight in pairs)
         return network
@@ -177,6 +208,12 @@ class Graph:
             arrays["feature_offsets"] = self.features.indptr.astype(np.int64, copy=False)
             arrays["feature_shape"] = np.array(self.features.shape, np.int64)
         description = {key: getattr(self, key) for key in _TEXTS}
+        # What is absent is left out, so that a graph of format 1 keeps its fingerprint.
+        if self.feature_names:
+            description["feature_names"] = self.feature_names
+        if self.table is not None:
+            description["columns"] = list(self.table)
+            arrays |= node_table.to_arrays(self.table)
         return description | ({"origin": self.origin} if self.origin else {}), arrays
 
     @classmethod
@@ -191,6 +228,9 @@ class Graph:
         for key in _TEXTS:
             value = description[key]
             fields[key] = tuple(value) if isinstance(value, list) else value
+        fields["feature_names"] = tuple(description.get("feature_names", ()))
+        if "columns" in description:
+            fields["table"] = node_table.from_arrays(description["columns"], arrays)
         return cls(**fields, origin=description.get("origin"))
 
 

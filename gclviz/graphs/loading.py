@@ -21,8 +21,8 @@ def load(
 ) -> Graph:
     """A graph from a catalogue name, a file's path, a PyG `Data` or a networkx graph.
 
-    For a file, `nodes` is the path of a node table, `label` names the label's column (False for
-    none), and `columns` overrides any column's role. docs/files.md has the details.
+    `nodes` is a node table, and `label` names the label's column (False for none). For a file,
+    `columns` overrides any column's role. docs/files.md has the details.
     """
     return read(source, nodes, label, columns).graph
 
@@ -35,18 +35,28 @@ def read(
 
     if _is_file(source):
         return read_graph(source, nodes, label, columns)
+    from gclviz.graphs.readers.formats import with_table
+
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    about_files = nodes is not None or any((columns or {}).values())
-    if about_files or (label is not None and "networkx" not in libraries):
-        raise GclvizError("A node table, a label and column roles go with a graph from a file.")
+    has_attributes = "networkx" in libraries
+    if any((columns or {}).values()):
+        raise GclvizError("Column roles go with a graph from a file.")
+    if nodes is not None:
+        return Reading(with_table(_as_graph(source, libraries, None), nodes, label), ())
+    if label is not None and not has_attributes:
+        raise GclvizError("A label goes with a node table, a networkx graph or a file.")
+    return Reading(_as_graph(source, libraries, label), ())
+
+
+def _as_graph(source: Any, libraries: set[str], label: "Label") -> Graph:
     if isinstance(source, Graph):
-        return Reading(source, ())
+        return source
     if isinstance(source, str):
-        return Reading(load_named(source), ())
+        return load_named(source)
     if "networkx" in libraries:
-        return Reading(from_networkx(source, label), ())
+        return from_networkx(source, label)
     if "torch_geometric" in libraries:
-        return Reading(from_pyg(source), ())
+        return from_pyg(source)
     raise GclvizError(
         f"Cannot make a graph of a {type(source).__name__}. Pass a catalogue name, a file's path, "
         "a PyG Data or a networkx graph."

@@ -18,6 +18,8 @@ from gclviz.graphs.statistics import homophily
         ("computers", 13752, 245861),
         ("cs", 18333, 81894),
         ("dci-wiki", 9227, 18257),
+        ("airports", 3214, 18858),
+        ("facebook-pages", 22470, 170823),
     ],
 )
 def test_a_real_graph_has_its_published_size(real_data, name, nodes, edges):
@@ -66,3 +68,27 @@ def test_the_generator_meets_its_homophily(wanted):
     graph = gclviz.load(f"generated:nodes=3000,classes=4,homophily={wanted}")
     assert homophily(graph.edges, graph.labels) == pytest.approx(wanted, abs=0.03)
     assert (graph.num_nodes, graph.num_classes) == (3000, 4) and "Generated" in graph.title
+
+
+def test_citeseers_padding_has_no_label(real_data):
+    graph = gclviz.load("citeseer")
+    empty = graph.x.sum(axis=1) == 0
+    assert empty.sum() == 15 and np.array_equal(graph.labels < 0, empty)
+
+
+def test_an_airport_reads_as_itself(real_data):
+    graph = gclviz.load("airports")
+    node = graph.index_of["Frankfurt (FRA)"]
+    assert graph.class_names[graph.labels[node]] == "Europe"
+    assert graph.positions[node] == pytest.approx([8.57, 50.03], abs=0.01)
+    assert graph.x[node, graph.feature_names.index("airline LH")] == 1
+    assert graph.index_of["New York (JFK)"] in graph.neighbours(node)
+
+
+def test_pages_of_one_name_are_told_apart(real_data):
+    graph = gclviz.load("facebook-pages")
+    assert len(graph.index_of) == graph.num_nodes and graph.num_classes == 4
+    assert (
+        graph.class_names[graph.labels[graph.index_of["U.S. Consulate General Mumbai"]]]
+        == "government"
+    )

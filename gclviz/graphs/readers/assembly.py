@@ -25,6 +25,7 @@ from gclviz.graphs.readers.columns import (
 )
 from gclviz.graphs.readers.edges import edge_columns, edge_ends, edge_weights, simple_edges
 from gclviz.graphs.readers.features import encode_features
+from gclviz.graphs.readers.kept import kept_columns
 from gclviz.graphs.readers.labels import read_labels, read_split
 from gclviz.graphs.readers.limits import check
 from gclviz.graphs.readers.networks import Listing
@@ -151,5 +152,7 @@ def _attributes(
     if splits := holding(roles, "split"):
         fields["roles"] = np.pad(read_split(table, splits), room, constant_values=UNUSED)
         notes.append(f"The split comes from {some(splits)}.")
-    fields["features"], details = encode_features(table, holding(roles, "feature"), size, notes)
+    encoded = encode_features(table, holding(roles, "feature"), size, notes)
+    fields["features"], fields["feature_names"], details = encoded
+    fields["table"] = kept_columns(table, columns, size)
     return fields, [replace(c, detail=details.get(c.name, c.detail)) for c in columns]

@@ -15,6 +15,7 @@ from gclviz.graphs.readers.tables import Table
 from gclviz.graphs.readers.wording import some
 
 MAX_CATEGORIES, MAX_WORDS = 1000, 2000
+_Encoded = tuple[sp.csc_array, list[str], str]  # a column's features, their names, and how
 _NUMBER = r"-?\d+\.?\d*([eE][+-]?\d+)?"
 _NEXT = rf"([,\s]+{_NUMBER})"
 _VECTOR = rf"^([\[(]\s*{_NUMBER}{_NEXT}+\s*[\])]|{_NUMBER}{_NEXT}{{4,}})$"
@@ -38,10 +39,11 @@ def encoding_of(name: str, cells: Cells) -> str | None:
 
 def encode_features(
     table: Table, columns: list[str], size: int, notes: list[str]
-) -> tuple[sp.csr_array | None, dict[str, str]]:
-    """The features, and how each column was encoded. Rows past the table's end are left zero."""
+) -> tuple[sp.csr_array | None, tuple[str, ...], dict[str, str]]:
+    """The features, their names, and each column's encoding. Rows past the table's end are zero."""
     check(table.name, "features", len(columns))
-    rows, values, heights, details, width = [], [], [], {}, 0
+    rows, values, heights, details = [], [], [], {}
+    called: list[str] = []
     for name in columns:
         cells = table.columns[name]
         kind = encoding_of(name, cells)
@@ -50,24 +52,26 @@ def encode_features(
             rows.append(np.flatnonzero(numbers).astype(np.int32))
             values.append(numbers[rows[-1]].astype(np.float32))
             heights.append(np.array([len(rows[-1])]))
+            called.append(name)
         else:
             encode = {"categories": _one_hot, "vectors": _spread}.get(kind or "", _tfidf)
-            block, details[name] = encode(name, cells, notes)
+            block, parts, details[name] = encode(name, cells, notes)
+            called += parts
             rows.append(block.indices)
             values.append(block.data.astype(np.float32))
             heights.append(np.diff(block.indptr))
-        check(table.name, "features", width := width + len(heights[-1]))
+        check(table.name, "features", len(called))
     if gaps := [name for name in columns if table.columns[name].filled < len(table)]:
         missing = sum(len(table) - table.columns[name].filled for name in gaps)
         notes.append(
             f"Filled {count(missing, 'missing value')} in {some(gaps)}: a number with its "
             "column's mean (0 in a column of flags or mostly zeros), anything else with zeros."
         )
-    if not width:
-        return None, details
+    if not called:
+        return None, (), details
     offsets = np.concatenate([[0], *heights]).cumsum()
-    parts = (np.concatenate(values), np.concatenate(rows), offsets)
-    return sp.csc_array(parts, shape=(size, width)).tocsr(), details
+    entries = (np.concatenate(values), np.concatenate(rows), offsets)
+    return sp.csc_array(entries, shape=(size, len(called))).tocsr(), tuple(called), details
 
 
 def _scaled(table: Table, name: str) -> tuple[np.ndarray, str]:
@@ -91,31 +95,36 @@ def _vectors(cells: Cells) -> pa.ListArray | None:
     return lists if len(lists.value_lengths().unique()) == 1 else None
 
 
-def _spread(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+def _spread(name: str, cells: Cells, notes: list[str]) -> _Encoded:
     lists = _vectors(cells)
     assert lists is not None
     check_table(name, len(cells), width := len(lists[0]))
     distinct = np.zeros((len(cells.values), width))
     distinct[~cells.missing_values] = lists.flatten().cast("float64").to_numpy().reshape(-1, width)
-    return sp.csc_array(distinct[cells.codes]), f"{width:,} numbers, as they are"
+    parts = [f"{name}[{position}]" for position in range(width)]
+    return sp.csc_array(distinct[cells.codes]), parts, f"{width:,} numbers, as they are"
 
 
-def _one_hot(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+def _one_hot(name: str, cells: Cells, notes: list[str]) -> _Encoded:
     codes, found = categories(name, cells, notes)
     rows = np.flatnonzero(codes >= 0)
     block = sp.csc_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(found)))
+    parts = [f"{name} = {value}" for value in found]
     if len(found) <= MAX_CATEGORIES:
-        return block, f"one-hot, {len(found):,} categories"
+        return block, parts, f"one-hot, {len(found):,} categories"
     commonest = np.sort(np.argsort(-np.diff(block.indptr), kind="stable")[:MAX_CATEGORIES])
-    return block[:, commonest], f"one-hot, the {MAX_CATEGORIES:,} commonest of {len(found):,}"
+    detail = f"one-hot, the {MAX_CATEGORIES:,} commonest of {len(found):,}"
+    return block[:, commonest], [parts[each] for each in commonest], detail
 
 
-def _tfidf(name: str, cells: Cells, notes: list[str]) -> tuple[sp.csc_array, str]:
+def _tfidf(name: str, cells: Cells, notes: list[str]) -> _Encoded:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = pc.if_else(cells.missing, "", cells.text).to_pylist()
+    vectoriser = TfidfVectorizer(max_features=MAX_WORDS)
     try:
-        block = TfidfVectorizer(max_features=MAX_WORDS).fit_transform(texts)
+        block = vectoriser.fit_transform(texts)
     except ValueError:  # it found no word
         return _one_hot(name, cells, notes)
-    return sp.csc_array(block), f"TF-IDF, {count(block.shape[1], 'word')}"
+    words = vectoriser.get_feature_names_out().tolist()
+    return sp.csc_array(block), words, f"TF-IDF, {count(len(words), 'word')}"

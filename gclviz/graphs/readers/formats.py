@@ -3,15 +3,19 @@
 import re
 from dataclasses import replace
 
+import pandas as pd
+
 from gclviz.errors import GclvizError
+from gclviz.graphs.graph import Graph
 from gclviz.graphs.readers import names
 from gclviz.graphs.readers.arrays import read_npz
 from gclviz.graphs.readers.assembly import assemble
 from gclviz.graphs.readers.columns import Choices, Label, Reading, chosen_roles
 from gclviz.graphs.readers.delimited import read_delimited
 from gclviz.graphs.readers.grid import Grid
+from gclviz.graphs.readers.kept import attach
 from gclviz.graphs.readers.networks import FORMATS, Listing, read_matrix_market, read_network
-from gclviz.graphs.readers.sheets import read_excel, read_parquet
+from gclviz.graphs.readers.sheets import read_excel, read_frame, read_parquet
 from gclviz.graphs.readers.sources import (
     GRAPH_SUFFIXES,
     Source,
@@ -47,6 +51,14 @@ def read_graph(
     }
     origin = {key: value for key, value in given.items() if value is not None}
     return replace(reading, graph=replace(reading.graph, origin=origin))
+
+
+def with_table(graph: Graph, nodes: Source | pd.DataFrame, label: Label) -> Graph:
+    """A graph that is already there, with a node table."""
+    notes: list[str] = []
+    grid = read_frame(nodes) if isinstance(nodes, pd.DataFrame) else only_grid(nodes, notes)
+    known = names.NODE_HEADER | ({names.key(label)} if label else set())
+    return attach(graph, to_table(grid, known, notes), label, notes)
 
 
 def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) -> Reading:
