@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench setup
+DESKTOPS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28
+
+.PHONY: run test lint wheels bench setup
 
 run: setup
 	$(BIN)/streamlit run app.py
@@ -14,6 +16,13 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Fails if an install on any of these would need a compiler. It reads metadata, and installs nothing.
+wheels: setup
+	for desktop in $(DESKTOPS); do \
+	  MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet --system-certs --only-binary :all: \
+	    --python-platform $$desktop pyproject.toml requirements.txt >/dev/null || exit 1; \
+	done
 
 bench: setup
 	$(BIN)/python -m benchmarks

@@ -6,8 +6,6 @@ from pathlib import Path
 from gclviz.errors import GclvizError
 from gclviz.settings import suggest
 
-ROOM_UPLOAD_MB = 100
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", metavar="RUN_FILE", type=Path, help="a run to open")
@@ -32,7 +30,6 @@ def run(arguments: argparse.Namespace) -> None:
     options = server.configuration()
     if arguments.host:
         visitors.hosting, options["server.address"] = True, arguments.host
-        options["server.maxUploadSize"] = ROOM_UPLOAD_MB
     if arguments.port is not None:
         if not 0 < arguments.port < 2**16:
             raise GclvizError(f"--port must be from 1 to 65535, not {arguments.port}.")

@@ -36,6 +36,8 @@ def survivors(size: int, drop: float, generator: Generator) -> Tensor:
 def dropout(x: Tensor, rate: float, generator: Generator) -> Tensor:
     if rate == 0:
         return x
+    if x.is_mps:  # which refuses to draw from the whole range of int64
+        return x * (uniform(x.shape, generator) >= rate).to(x.dtype).div_(1 - rate)
     # One 64-bit draw decides four values: the CPU's generator is serial, and would dominate.
     words = torch.empty((x.numel() + 3) // 4, dtype=torch.int64, device=x.device)
     draws = words.random_(-(2**63), None, generator=generator).view(torch.int16)[: x.numel()]

@@ -17,6 +17,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import Route
+from streamlit import config
 
 from gclviz.analysis import umap_process
 from gclviz.errors import GclvizError
@@ -26,6 +27,9 @@ from gclviz.storage import recovery
 from gclviz.storage.owners import HOST
 from gclviz.ui.state import access, visitors
 from gclviz.ui.state.navigation import PAGES
+
+ROOM_UPLOAD_MB = 100
+_OPEN_FILES = 4096
 
 
 async def _plotly(request: Request) -> Response:
@@ -47,11 +51,32 @@ def _warm_up(is_room: bool) -> None:
             JOBS.submit(Call("lesson", training.train, groups), HOST).result()
 
 
+def _limit_uploads() -> None:
+    """In a room, however it was started, unless its host has chosen another size."""
+    option = "server.maxUploadSize"
+    if visitors.is_room() and st.get_option(option) == configuration()[option]:
+        config.set_option(option, ROOM_UPLOAD_MB)
+
+
+def _allow_open_files() -> None:
+    """Streamlit keeps up to 128 closed sessions in case they reconnect, each with an event loop of
+    three files. macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            allowed = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+
+
 @asynccontextmanager
 async def _lifespan(app: st.App) -> AsyncIterator[None]:
     if os.environ.get("GCLVIZ_DEVICE") == "mps":  # see `pick_device`
         os.environ["GCLVIZ_DEVICE"] = "cpu"
         print("The pages use the CPU. To train on MPS, choose it under Settings on Train.")
+    _limit_uploads()
+    _allow_open_files()
     gc.freeze()  # collections then skip the libraries' millions of objects
     sys.setswitchinterval(0.001)  # or training waits 5 ms for the interpreter after each operation
     address, port, base = (st.get_option(f"server.{n}") for n in ("address", "port", "baseUrlPath"))
