@@ -51,11 +51,12 @@ class InfoNCE:
         if tau < BFLOAT16_MIN_TAU:
             how = replace(how, dtype=None)
         self.views, self.tau, self.graphs, self.how = (u, v), tau, graphs, how
-        self.near, self._places = _union(graphs, len(u), u.device)
+        listed = graphs if how.spared is None else (*graphs, how.spared)
+        self.near, self._places = _union(listed, len(u), u.device)
         self.own = self.near.row == self.near.col
 
         similarity = pair_dots(self.near, u, v)
-        diagonal = graphs[0].loops if graphs else self.near.row
+        diagonal = listed[0].loops if listed else self.near.row
         diagonal = self._places[0][diagonal] if self._places else diagonal
         self.positive_logit = similarity.index_select(0, diagonal) / tau
         uv = affinity(similarity, tau)
@@ -66,6 +67,8 @@ class InfoNCE:
             self.inter = uv, uv.index_select(0, self.near.transposed[1])
             self.intra = self._within(u), self._within(v)
 
+        if how.spared is not None:
+            self._spare(how.spared)
         if known is not None:
             # An estimate from other near pairs may fall short of even these ones' sum.
             views = range(1 if equal else 2)
@@ -76,8 +79,13 @@ class InfoNCE:
         else:
             self.far = far_sums(torch.stack([u, v], 1), self.near, tau, how)
 
+    def _spare(self, pairs: Adjacency) -> None:
+        counted = self.on_near(torch.ones_like(pairs.entries).index_fill_(0, pairs.links, 0), -1)
+        self.inter = self.inter[0] * counted, self.inter[1] * counted
+        self.intra = self.intra[0] * counted, self.intra[1] * counted
+
     def _within(self, h: Tensor) -> Tensor:
-        if not self.graphs:
+        if not self.graphs and self.how.spared is None:
             return h.new_zeros(len(h))
         return self.values(self.near, h, h).masked_fill(self.own, 0)
 
@@ -128,7 +136,8 @@ class InfoNCE:
     def loss(self, totals: tuple[Tensor, Tensor] | None = None) -> Tensor:
         """InfoNCE (ReGCL Eq. 2), averaged over both views. GW-NCE brings its own totals."""
         first, second = totals or self.totals
-        return ((first.log() + second.log()) / 2 - self.positive_logit).mean()
+        losses = (first.log() + second.log()) / 2 - self.positive_logit
+        return (losses if self.how.anchors is None else losses[self.how.anchors]).mean()
 
 
 def _union(
@@ -137,7 +146,7 @@ def _union(
     """The near pairs and, if the graphs differ, where each one's entries are among them."""
     if not graphs:
         return Pattern.diagonal(size, device), ()
-    if graphs[0] is graphs[1]:
+    if all(graph is graphs[0] for graph in graphs):
         return graphs[0].pattern, ()
     listed = [graph.pattern.keys for graph in graphs]
     keys, order = sort_with_order(torch.cat(listed), size**2)

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import LOG2_E
 from gclviz.ops.progress import report
 from gclviz.ops.sorting import sort_with_order
@@ -35,11 +36,13 @@ class Discount:
 
 @dataclass(frozen=True, eq=False)
 class Summation:
-    """How the far nodes are summed."""
+    """How the far nodes are summed, and what the loss leaves out."""
 
     dtype: torch.dtype | None = None  # of the tiles, if narrower than the embeddings'
     sample: Tensor | None = None  # far nodes, all drawn with equal chance, no repeats; None for all
     discount: Discount | None = None
+    spared: Adjacency | None = None  # pairs that are not each other's negatives
+    anchors: Tensor | None = None  # the nodes whose loss counts; None for all
 
     @property
     def estimated(self) -> bool:

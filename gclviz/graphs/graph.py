@@ -18,7 +18,9 @@ from gclviz.graphs.features import Matrix, compact, dense, spectral_features
 UNLABELLED = -1
 TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
 
-_ARRAYS = ("edges", "weights", "labels", "roles")
+# Marks, for InfoNCE: a node's neighbours are not its negatives, or it is no anchor.
+SPARED, NO_ANCHOR = 1, 2
+_ARRAYS = ("edges", "weights", "labels", "roles", "marks")
 _TEXTS = ("name", "title", "num_nodes", "node_names", "class_names", "task", "notes", "credit")
 
 
@@ -33,6 +35,7 @@ class Graph:
     features: Matrix | None = None  # (N, F) float32
     labels: np.ndarray | None = None  # (N,) int64: an index into class_names, or UNLABELLED
     roles: np.ndarray | None = None  # (N,) int8, the graph's own split: TRAIN, VALIDATION, ...
+    marks: np.ndarray | None = None  # (N,) int8, from an intervention: 0, SPARED or NO_ANCHOR
     node_names: tuple[str, ...] = ()  # empty: a node's name is its number
     class_names: tuple[str, ...] = ()
     feature_names: tuple[str, ...] = ()  # empty: the features have none
@@ -61,7 +64,7 @@ class Graph:
             raise GclvizError(
                 f"There are {width:,} features but {len(self.feature_names):,} names."
             )
-        for field in ("features", "labels", "roles", "table"):
+        for field in ("features", "labels", "roles", "marks", "table"):
             rows = getattr(self, field)
             if rows is not None and rows.shape[0] != self.num_nodes:
                 raise GclvizError(
