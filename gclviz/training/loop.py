@@ -9,6 +9,7 @@ import torch
 
 from gclviz import presets
 from gclviz.analysis.evaluation import baselines
+from gclviz.analysis.snapshot import Snapshot
 from gclviz.container import prefixed, section
 from gclviz.errors import GclvizError
 from gclviz.methods.base import build_method
@@ -20,7 +21,7 @@ from gclviz.training.plan import PRETRAINING, plan_of
 from gclviz.training.stages import FineTuning, Stage, copy_of, pretraining
 
 _MEMORY_ADVICE = "Try narrower layers (hidden, head), a smaller k, or device='cpu'."
-
+_UNTRAINED = "untrained_"
 
 _LOOKS_PER_COSINE = 3  # one costs about as much as an epoch
 
@@ -44,17 +45,19 @@ class Trainer:
         self.position = self.looks = 0
         self.stage: Stage | None = None
         self.logits: list[np.ndarray] = []  # of each split that has finished
+        self.test_logits: dict[str, np.ndarray] = {}  # of each fold, by epoch
         self.origin: dict[str, torch.Tensor] = {}
         self.seconds = time.perf_counter() - started
         self._describe()
-        self.untrained = self._score_start() if score_start else {}
-        run.metrics = run.metrics | self.untrained
+        self.score_start = score_start
 
-    def _score_start(self) -> dict[str, float | None]:
-        with memory_errors(_MEMORY_ADVICE):
-            start = recording.take_snapshot(self.method, 0, "", extras=False)
-            scores = self.run.protocol.frozen(start.embeddings)[0]
-        return {f"untrained_{name}": value for name, value in scores.items()}
+    @property
+    def untrained(self) -> dict[str, float | None]:
+        """Kept in the run, so that a resumed one has them already."""
+        return {n: v for n, v in self.run.metrics.items() if n.startswith(_UNTRAINED)}
+
+    def _keep_as_untrained(self, scores: dict[str, float | None]) -> None:
+        self.run.metrics = self.run.metrics | {_UNTRAINED + n: v for n, v in scores.items()}
 
     def _describe(self) -> None:
         run, context = self.run, self.method.context
@@ -103,7 +106,8 @@ class Trainer:
         if not planned.tunes:
             return pretraining(planned.name, self.method)
         assert planned.split is not None
-        return FineTuning(planned.name, self.method, protocol, planned.split)
+        traced = protocol.anomaly and not self.record  # it would bloat a run that is stored
+        return FineTuning(planned.name, self.method, protocol, planned.split, traced)
 
     def _begin(self) -> Stage:
         if self.plan[self.position].fresh:
@@ -113,8 +117,19 @@ class Trainer:
         self.stage.prepare()
         if self.position == 0:
             self.run.rows.append({"epoch": 0, "stage": self.stage.name})
-            self.observe()
+            self._look_at_start(self.stage)
         return self.stage
+
+    def _look_at_start(self, stage: Stage) -> None:
+        if not (self.record or self.score_start):
+            return
+        extras = self.record and stage.uses_method_loss
+        start = recording.take_snapshot(self.method, 0, stage.name, extras)
+        if self.score_start:
+            started = time.perf_counter()
+            self._keep_as_untrained(self.run.protocol.frozen(start.embeddings)[0])
+            self.seconds -= time.perf_counter() - started  # it is no part of training
+        self.observe(start)
 
     def _epoch(self, stage: Stage) -> None:
         run, started = self.run, time.perf_counter()
@@ -124,6 +139,10 @@ class Trainer:
         run.rows.append(row | {"seconds": time.perf_counter() - started})
         if stage.finished and isinstance(stage, FineTuning):
             self.logits.append(stage.conclude())
+            if stage.test_logits:
+                self.test_logits[f"test_logits/{len(self.logits) - 1}"] = np.stack(
+                    stage.test_logits
+                )
             if run.protocol.anomaly:  # folds show as they finish
                 metrics, run.results = run.protocol.results(self.logits)
                 run.metrics = metrics | self.untrained
@@ -139,12 +158,12 @@ class Trainer:
         split = self.plan[self.position].split
         return split is None or split is self.run.protocol.splits[0]
 
-    def observe(self) -> None:
+    def observe(self, snapshot: Snapshot | None = None) -> None:
         """Measure the model as it is now. Nothing here draws from the run's random stream."""
         run, stage = self.run, self.stage
         if not self.record or stage is None or "conflict" in run.rows[-1]:
             return
-        snapshot = recording.take_snapshot(
+        snapshot = snapshot or recording.take_snapshot(
             self.method, run.epoch, stage.name, stage.uses_method_loss
         )
         probe = not isinstance(stage, FineTuning)
@@ -165,13 +184,17 @@ class Trainer:
             method.load_state_dict(self.origin)
             stage, own_loss, epoch = PRETRAINING, True, run.settings.epochs
             run.frames = run.until(epoch).frames
-        final = recording.take_snapshot(method, epoch, stage, own_loss)
-        run.snapshots = recording.with_snapshot(run.snapshots, final)
+        if not run.snapshots or run.snapshot().epoch != epoch:
+            final = recording.take_snapshot(method, epoch, stage, own_loss)
+            run.snapshots = recording.with_snapshot(run.snapshots, final)
         run.weights = {name: to_numpy(value).copy() for name, value in method.state_dict().items()}
         protocol = run.protocol
         metrics, run.results = (
-            protocol.results(self.logits) if self.logits else protocol.frozen(final.embeddings)
+            protocol.results(self.logits) if self.logits else protocol.frozen(run.embeddings)
         )
+        run.results = run.results | self.test_logits
+        if self.score_start and not self.plan:
+            self._keep_as_untrained(metrics)
         first = [row["seconds"] for row in run.rows[1:] if row["stage"] == run.rows[0]["stage"]]
         metrics |= {
             "train_seconds": self.seconds + time.perf_counter() - started,

@@ -82,15 +82,21 @@ def pretraining(name: str, method: Method) -> Stage:
 
 
 class FineTuning(Stage):
-    """The encoder and a linear classifier, stopped early and rolled back by validation."""
+    """The encoder and a linear classifier, stopped early and rolled back by validation.
 
-    def __init__(self, name: str, method: Method, protocol: Protocol, split: Split) -> None:
+    `traced` keeps the test nodes' logits at every epoch. Their labels are not read.
+    """
+
+    def __init__(
+        self, name: str, method: Method, protocol: Protocol, split: Split, traced: bool = False
+    ) -> None:
         settings, device = method.settings, method.context.device
         self.classifier = Linear(method.encoder.width, protocol.graph.num_classes, method.generator)
         model = nn.ModuleDict({"method": method, "classifier": self.classifier})
         super().__init__(name, method, model, settings.finetune_rate, settings.finetune_epochs)
         self.uses_method_loss = settings.scheme == "multitask"
-        self.protocol, self.split = protocol, split
+        self.protocol, self.split, self.traced = protocol, split, traced
+        self.test_logits: list[np.ndarray] = []
         self.train_nodes = to_tensor(split.train, device)
         self.train_labels = to_tensor(protocol.labels[split.train], device)
         sizes = self.train_labels.bincount(minlength=protocol.graph.num_classes)
@@ -111,7 +117,10 @@ class FineTuning(Stage):
 
     def _judge(self, logits: Tensor) -> float:
         """The validation score of the model as it is, which is kept if it is the best so far."""
-        score = self.protocol.validate(self._smoothed(logits), self.split)
+        smoothed = self._smoothed(logits)
+        score = self.protocol.validate(smoothed, self.split)
+        if self.traced:
+            self.test_logits.append(smoothed[self.split.test])
         if score > self.best_score:
             self.best, self.best_score = copy_of(self.model.state_dict()), score
             self.best_epoch = self.done

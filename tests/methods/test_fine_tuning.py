@@ -6,7 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from gclviz.analysis.evaluation import Protocol
 from gclviz.registry import METHODS, resolve_settings
+from gclviz.training import recording
 from gclviz.training.api import new_run
 from gclviz.training.loop import Trainer
 from tests.samples import random_graph
@@ -54,3 +56,18 @@ def test_anomaly_methods_share_one_encoder_and_one_fine_tuning(name):
         settings = resolve_settings(method, graph, {})
         assert all(getattr(settings, key) == getattr(joint, key) for key in shared)
     assert resolve_settings("regcl", graph, {}).encoder == "gcn" != joint.encoder
+
+
+def test_the_start_and_the_end_are_embedded_once_and_a_resume_probes_nothing(monkeypatch):
+    taken, take = [], recording.take_snapshot
+    monkeypatch.setattr(recording, "take_snapshot", lambda *a: taken.append(a[1]) or take(*a))
+    first = Trainer(new_run(random_graph(), "grace", {"epochs": 2, "hidden": 8}))
+    first.step()
+    before = first.untrained
+    with monkeypatch.context() as patch:
+        patch.delattr(Protocol, "frozen")
+        second = Trainer(replace(first.run))
+        second.restore(first.checkpoint())
+        second.step()
+    second.step()
+    assert taken == [0, 1, 2] and before and before.items() <= second.run.metrics.items()
