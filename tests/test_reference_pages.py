@@ -45,11 +45,13 @@ def settings_tables():
 
 def result_tables():
     parts = []
-    for preset in ("quick", "tuned"):
+    for preset in SPECS["preset"].choices:
         cells = reported.shipped(preset)
         parts.append(f"## The `{preset}` preset\n")
         parts += [
-            reported.as_markdown(name, cells) for name in TABLES if name in set(cells["table"])
+            reported.as_markdown(name, cells, brief=True)
+            for name in TABLES
+            if name in set(cells["table"])
         ]
     return re.sub(r"-{4,}", "---", re.sub(" +", " ", "\n".join(parts)))
 

@@ -1,5 +1,6 @@
 """Published figures beside measured ones, read from files. Nothing here trains."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,13 +15,24 @@ MEASURED = PUBLISHED.with_name("measured.csv")  # written by `gclviz reproduce -
 
 CELL = ["table", "row", "graph"]
 NUMBERS = ["measured", "measured_std", "validation", "seeds", "seconds"]
-COLUMNS = [*CELL, *NUMBERS, "split", "preset", "untrained"]
+COLUMNS = [*CELL, *NUMBERS, "split", "preset", "untrained", "authors"]
+FEW_SEEDS = 3
+_AS_THE_AUTHORS = {
+    metric: f"The same runs, **scored as {whose} authors' program scores**: {how}. Test labels "
+    "choose these figures, so they overstate. Published ones are in brackets, and † marks under "
+    f"{FEW_SEEDS} seeds."
+    for metric, whose, how in (
+        ("auc", "DCI's", "each fold's best test AUC over its epochs"),
+        ("accuracy", "ReGCL's", "the best test accuracy as the probe's validation score climbs"),
+    )
+}
 
 
 def read_measured(path: Path = MEASURED) -> pd.DataFrame:
     try:
         cells = pd.read_csv(path, dtype=dict.fromkeys(NUMBERS, float))
-        lacking = {"preset": FIRST_PRESET, "untrained": float("nan")}  # in a file from 0.1
+        # As in a file from 0.1.
+        lacking = {"preset": FIRST_PRESET, "untrained": float("nan"), "authors": float("nan")}
         return cells.assign(**{n: v for n, v in lacking.items() if n not in cells})[COLUMNS]
     except (ValueError, KeyError):
         raise GclvizError(f"{path} is not a file that gclviz reproduce wrote.") from None
@@ -48,16 +60,23 @@ def results(name: str, measured: pd.DataFrame | None = None) -> pd.DataFrame:
     return found.drop(columns="table")
 
 
+def _figure(value: float, metric: str) -> str:
+    return f"{value:.3f}" if metric == "auc" else f"{100 * value:.1f}"
+
+
+def _laid_out(name: str, texts: pd.Series) -> pd.DataFrame:
+    table = paper_table(name)
+    titles = [CATALOGUE[graph].title for graph in table.graphs]
+    grid = texts.to_numpy().reshape(len(table.rows), -1)
+    return pd.DataFrame(grid, index=list(table.rows), columns=titles)
+
+
 def as_grid(name: str, measured: pd.DataFrame | None = None, form: str = "{} ({})") -> pd.DataFrame:
     """The table as the paper lays it out, in words: `83.1 ± 0.4, n=5, 7 s (published 84.8)`.
 
     `form` joins what was measured to what was published.
     """
-    table = paper_table(name)
-    scale, digits = (1, 3) if table.metric == "auc" else (100, 1)
-
-    def figure(value: float) -> str:
-        return f"{value * scale:.{digits}f}"
+    figure = partial(_figure, metric=paper_table(name).metric)
 
     def words(cell: pd.Series) -> str:
         text = cell["status"]
@@ -69,32 +88,56 @@ def as_grid(name: str, measured: pd.DataFrame | None = None, form: str = "{} ({}
         known = pd.notna(cell["published"])
         return form.format(text, f"published {figure(cell['published'])}") if known else text
 
-    texts = results(name, measured).apply(words, axis=1).to_numpy().reshape(len(table.rows), -1)
-    titles = [CATALOGUE[graph].title for graph in table.graphs]
-    return pd.DataFrame(texts, index=list(table.rows), columns=titles)
+    return _laid_out(name, results(name, measured).apply(words, axis=1))
 
 
-def caption(name: str, measured: pd.DataFrame | None = None) -> str:
-    """What the numbers of `as_grid` are, and on which splits."""
-    table, graphs = paper_table(name), results(name, measured).dropna(subset="split")
+def brief_grid(name: str, measured: pd.DataFrame, column: str = "measured") -> pd.DataFrame:
+    """One number a cell and the published one, as `83.1 (84.8)`. Rows with none are left out."""
+    figure, cells = partial(_figure, metric=paper_table(name).metric), results(name, measured)
+
+    def words(cell: pd.Series) -> str:
+        text = "not run"
+        if pd.notna(cell[column]):
+            text = figure(cell[column]) + ("†" if cell["seeds"] < FEW_SEEDS else "")
+        return f"{text} ({figure(cell['published'])})" if pd.notna(cell["published"]) else text
+
+    has_any = cells.groupby("row", sort=False)[column].count() > 0
+    return _laid_out(name, cells.apply(words, axis=1))[has_any]
+
+
+def _splits(cells: pd.DataFrame) -> str:
     splits = [
-        f"{split} ({', '.join(CATALOGUE[graph].title for graph in cells['graph'].unique())})"
-        for split, cells in graphs.groupby("split", sort=False)
+        f"{split} ({', '.join(CATALOGUE[graph].title for graph in alike['graph'].unique())})"
+        for split, alike in cells.groupby("split", sort=False)
     ]
+    return f"Scored on: {'; '.join(splits)}. " if splits else ""
+
+
+def caption(name: str, measured: pd.DataFrame | None = None, brief: bool = False) -> str:
+    """What the numbers of `as_grid` or `brief_grid` are, and on which splits."""
+    table, cells = paper_table(name), results(name, measured)
     score = "AUC" if table.metric == "auc" else "accuracy in %"
-    start = ", from the same model before training" if graphs["untrained"].notna().any() else ""
-    return (
-        f"Test {score}: mean ± deviation over n seeds{start}, and one seed's training time. "
-        + (f"Scored on: {'; '.join(splits)}. " if splits else "")
-        + f"Published figures: {table.source}."
-    )
+    start = ", from the same model before training" if cells["untrained"].notna().any() else ""
+    what = f"Test {score}: mean ± deviation over n seeds{start}, and one seed's training time."
+    if brief:
+        what = f"Mean test {score}."
+    return f"{what} {_splits(cells)}Published figures: {table.source}."
 
 
-def as_markdown(name: str, measured: pd.DataFrame | None = None) -> str:
-    """A heading, the caption and the grid, padded so that a terminal shows it aligned too."""
-    grid = as_grid(name, measured).reset_index(names="")
+def _markdown(grid: pd.DataFrame) -> str:
+    """Padded, so that a terminal shows it aligned too."""
+    grid = grid.reset_index(names="")
     lines = [list(grid.columns), *grid.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    body = "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
-    return f"### {paper_table(name).title}\n\n{caption(name, measured)}\n\n{body}\n"
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+
+
+def as_markdown(name: str, measured: pd.DataFrame, brief: bool = False) -> str:
+    """A heading, the caption and the grid. The authors' scoring follows, where it was measured."""
+    table = paper_table(name)
+    grid = brief_grid(name, measured) if brief else as_grid(name, measured)
+    parts = [f"### {table.title}\n", f"{caption(name, measured, brief)}\n", _markdown(grid)]
+    if len(theirs := brief_grid(name, measured, "authors")):
+        parts += [f"{_AS_THE_AUTHORS[table.metric]}\n", _markdown(theirs)]
+    return "\n".join(parts)
