@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from gclviz.methods.base import Method
     from gclviz.methods.grace import Grace
     from gclviz.plugins import register
+    from gclviz.results.edits import edit
     from gclviz.results.pairs import compare
     from gclviz.results.run import Run
+    from gclviz.runs.interventions import intervene
     from gclviz.runs.sweep import sweep
     from gclviz.storage.run_file import open_run
     from gclviz.training.api import from_embeddings, train
@@ -31,8 +33,10 @@ __all__ = [
     "Run",
     "compare",
     "conflict_weights",
+    "edit",
     "from_embeddings",
     "gradient_conflict",
+    "intervene",
     "load",
     "open_run",
     "plot",
@@ -59,6 +63,8 @@ _HOMES = {
     "watch": "training.watch",
     "register": "plugins",
     "compare": "results.pairs",
+    "edit": "results.edits",
+    "intervene": "runs.interventions",
     "Method": "methods.base",
     "Grace": "methods.grace",
 }
