@@ -5,6 +5,7 @@ const PAPER = "#fffffe";
 const GRID = "rgba(138,147,163,0.2)";
 const FRAME_MILLISECONDS = 350;
 const DOUBLE_CLICK_MILLISECONDS = 300; // plotly's own
+const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 const AXES = ["xaxis", "yaxis"];
 const zooms = (window.gclvizZooms ??= new Map());
 
@@ -54,6 +55,17 @@ function templateOf({ ink, paper, font }) {
     yaxis: axis,
   };
   return { layout };
+}
+
+// Whether a zoomed window still has anything in it. A chart's data may have changed under it.
+function showsAnything(figure, zoom) {
+  const holds = (axis, value) => {
+    const at = figure.layout[axis]?.type === "log" ? Math.log10(value) : value;
+    return Math.min(...zoom[axis]) <= at && at <= Math.max(...zoom[axis]);
+  };
+  const isPoints = (trace) => trace.type.startsWith("scatter");
+  const inside = (trace) => trace.x.some((x, i) => holds("xaxis", x) && holds("yaxis", trace.y[i]));
+  return figure.data.some((trace) => !isPoints(trace) || inside(trace));
 }
 
 class Chart {
@@ -113,11 +125,16 @@ class Chart {
     const { title, ...layout } = figure.layout;
     this.part(".gcl-title").textContent = unescaped(title.text);
     this.part(".gcl-how").textContent = unescaped(title.subtitle.text);
+    const [hasNewData, wasPlaying] = [json !== this.json, Boolean(this.playing)];
     this.setFrames(figure.frames);
-    const plays = figure.autoplay && json !== this.json && !matchMedia("(prefers-reduced-motion)").matches;
+    const plays = figure.autoplay && hasNewData && !matchMedia("(prefers-reduced-motion)").matches;
     Object.assign(this, { json, look: look(), title, theme });
     // Plotly's own uirevision loses a zoom on equal-scale axes, so ranges are kept here.
-    this.view = `${this.data.key} ${layout.uirevision}`;
+    // A zoom belongs to one graph and one pair of axes.
+    const units = AXES.map((axis) => layout[axis]?.title?.text);
+    this.view = JSON.stringify([this.data.key, this.data.subject, layout.uirevision, units]);
+    const zoom = zooms.get(this.view);
+    if (zoom && hasNewData && !layout.uirevision && !showsAnything(figure, zoom)) zooms.delete(this.view);
     for (const axis of AXES) {
       const range = zooms.get(this.view)?.[axis];
       const kept = range && { range: [...range], autorange: false };
@@ -126,6 +143,7 @@ class Chart {
     const isNew = !this.plot.on;
     await Plotly.react(this.plot, figure.data, {
       uirevision: "chart",
+      ...(IS_TOUCH && { dragmode: false }), // a finger scrolls the page, until a tool is chosen
       ...layout,
       template: templateOf(theme),
       width: this.plot.clientWidth,
@@ -136,6 +154,9 @@ class Chart {
     if (plays && this.frames && !this.gone) {
       this.seek(0);
       this.play();
+    } else if (this.frames && !this.gone) {
+      if (this.position < this.frames.length - 1) this.seek(this.position);
+      if (wasPlaying) this.play();
     }
     this.root.dataset.paints = ++this.paints;
   }
@@ -152,6 +173,7 @@ class Chart {
     tools.push({ name: "reset", title: "Reset the view", icon: Plotly.Icons.home, click: () => this.resetZoom() });
     return {
       displaylogo: false,
+      displayModeBar: IS_TOUCH || "hover",
       showTips: false,
       doubleClick: false,
       plotGlPixelRatio: Math.min(2, window.devicePixelRatio),
@@ -173,6 +195,10 @@ class Chart {
       clearTimeout(waiting);
       waiting = setTimeout(() => pick(event, "click"), DOUBLE_CLICK_MILLISECONDS);
     });
+    // After a tap the browser plays a mouse click too, which plotly would count a second time.
+    this.plot.addEventListener("touchend", (event) => {
+      if (event.cancelable && event.target.closest(".draglayer")) event.preventDefault();
+    });
     this.plot.on("plotly_selected", (event) => pick(event, "lasso"));
     this.plot.on("plotly_doubleclick", () => {
       clearTimeout(waiting);
@@ -188,7 +214,7 @@ class Chart {
 
   resetZoom() {
     zooms.delete(this.view);
-    this.json = null;
+    this.look = null;
     this.schedule();
   }
 
@@ -210,9 +236,11 @@ class Chart {
 
   setFrames(frames) {
     this.pause();
+    const names = (list) => list?.map((frame) => frame.name).join();
+    const isSame = names(frames) === names(this.frames);
     this.frames = frames?.length > 1 ? frames : null;
     this.part(".gcl-player").hidden = !this.frames;
-    if (!this.frames) return;
+    if (!this.frames || isSame) return; // a new selection or zoom leaves the player where it is
     this.part("input").max = this.position = frames.length - 1;
     this.part("input").value = this.position;
     this.part("output").textContent = frames.at(-1).name;

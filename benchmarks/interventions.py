@@ -8,6 +8,7 @@ It goes on where it was stopped, and prints the tables of docs/changes.md.
 import argparse
 import itertools
 import sys
+from typing import get_args
 
 import gclviz
 
@@ -22,6 +23,7 @@ def main() -> None:
     from gclviz.figures.scene import highest
     from gclviz.results.edits import ACTIONS
     from gclviz.results.view import RunView
+    from gclviz.runs.interventions import Scope
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="+")
@@ -30,9 +32,9 @@ def main() -> None:
     for action, (name, run), measure in itertools.product(ACTIONS, runs.items(), MEASURES):
         nodes = highest(RunView.of(run, column=measure).hotness(), TOP)
         tried = gclviz.intervene(run, run.graph.ids[nodes], action, SEEDS)
-        for scope, score in itertools.product(("graph", "nearby"), ("test", "conflict")):
-            gaps = tried.differences(score, scope)  # type: ignore[arg-type]
-            beyond, level = gaps["beyond"], tried.table(scope)["conflict_before"].iloc[0]  # type: ignore[arg-type]
+        for scope, score in itertools.product(get_args(Scope), ("test", "conflict")):
+            gaps = tried.differences(score, scope)
+            beyond, level = gaps["beyond"], tried.conflict_before(scope)
             scale = 100 / (level if score == "conflict" else 1)
             text = f"{scale * gaps['changed'].mean:+.1f} / {scale * gaps['control'].mean:+.1f}"
             text = f"**{text}**" if beyond.beyond_noise else text

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gclviz.analysis.conflict import conflict_weights
     from gclviz.analysis.gradients import gradient_conflict
     from gclviz.figures.gallery import plot
+    from gclviz.graphs.anomaly_class import for_anomalies
     from gclviz.graphs.graph import Graph
     from gclviz.graphs.loading import load
     from gclviz.methods.base import Method
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from gclviz.plugins import register
     from gclviz.results.edits import edit
     from gclviz.results.pairs import compare
+    from gclviz.results.profiles import describe
     from gclviz.results.run import Run
     from gclviz.runs.interventions import intervene
     from gclviz.runs.sweep import sweep
@@ -33,7 +35,9 @@ __all__ = [
     "Run",
     "compare",
     "conflict_weights",
+    "describe",
     "edit",
+    "for_anomalies",
     "from_embeddings",
     "gradient_conflict",
     "intervene",
@@ -54,6 +58,7 @@ _HOMES = {
     "gradient_conflict": "analysis.gradients",
     "plot": "figures.gallery",
     "Graph": "graphs.graph",
+    "for_anomalies": "graphs.anomaly_class",
     "load": "graphs.loading",
     "from_embeddings": "training.api",
     "train": "training.api",
@@ -63,6 +68,7 @@ _HOMES = {
     "watch": "training.watch",
     "register": "plugins",
     "compare": "results.pairs",
+    "describe": "results.profiles",
     "edit": "results.edits",
     "intervene": "runs.interventions",
     "Method": "methods.base",

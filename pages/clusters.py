@@ -7,6 +7,7 @@ from gclviz.figures.scene import Scene
 from gclviz.ui.clusters.tabs import TABS
 from gclviz.ui.state import params
 from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import TALLER, chart
 from gclviz.ui.widgets.offers import trained_run
 from gclviz.ui.widgets.sidebar import open_session
@@ -28,5 +29,10 @@ with right:
         overlay = TABS[tab][1](session, view, clusters) or {}
 with left:
     scene = Scene(view.graph, session.selection)
+    if by_column := views.colouring(view, None):
+        overlay["colouring"] = by_column
     figure = prototype_map(scene, views.projection(session, view), clusters, **overlay)
     chart("prototypes", figure, TALLER, session.pick)
+
+
+selection_card(session, view)

@@ -2,18 +2,17 @@
 
 import streamlit as st
 
-from gclviz.analysis.conflict import COLUMNS
 from gclviz.figures import conflict as figures
-from gclviz.figures.maps import embedding_map
+from gclviz.figures.maps import embedding_map, without_colour_bar
 from gclviz.figures.neighbourhood import push_and_pull
 from gclviz.figures.scene import Scene
 from gclviz.results.findings import findings
 from gclviz.results.view import GRAPHS
 from gclviz.ui.state import params, work
-from gclviz.ui.text import plain, terms
+from gclviz.ui.text import terms
 from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import chart
-from gclviz.ui.widgets.equations import conflict_equations
 from gclviz.ui.widgets.offers import trained_run
 from gclviz.ui.widgets.sidebar import open_session
 from gclviz.ui.widgets.tables import node_table, ranked
@@ -41,11 +40,14 @@ with st.container(horizontal=True, gap="medium"):
 
 values, conflict = views.hotness(view), views.conflict(view)
 scene = Scene(graph, session.selection, values)
-left, right = st.columns(2)
+xy = views.layout(graph)
+left, right = st.columns([5, 3] if xy is graph.positions else [12, 13])
 with left:
-    chart("graph", figures.conflict_map(scene, views.layout(view), view), MAPS, session.pick)
+    figure = figures.conflict_map(scene, xy, view)
+    chart("graph", figure if view.colour else without_colour_bar(figure), MAPS, session.pick)
 with right:
-    figure = embedding_map(scene, views.projection(session, view), figures.by_measure(view))
+    colouring = views.colouring(view, figures.by_measure(view))
+    figure = embedding_map(scene, views.projection(session, view), colouring)
     chart("embedding", figure, MAPS, session.pick)
 
 answers = work.compute("Holding the map against its nulls", findings, view)
@@ -56,24 +58,17 @@ if column in ("positive", "intra") and on != "augmented":
 st.caption(" ".join(notes))
 
 node = session.focus(values)
+selection_card(session, view, node)
 left, right = st.columns(2)
 with left:
     within = " in the selection" if len(session.selection) > 1 else ""
     st.markdown(f"**Hotspots{within}, by {column}.** :gray[Click a row to inspect it.]")
-    others = {name: conflict.nodes[name] for name in ("excess", "total", "lift", *COLUMNS)}
+    others = {name: conflict.nodes[name] for name in ("excess", "total")}
     table = {column: values, "degree": conflict.degrees} | others
     node_table(session, "hotspots", ranked(values, session.selection), table, 340)
 with right:
-    around = conflict.around(node)
-    chart("inspector", push_and_pull(graph, node, around), 380, session.pick)
-st.markdown(
-    f"**The equations for anchor i = {plain(graph.names[node])}** "
-    ":gray[k is its most conflicted neighbour.]",
-    help=terms()["anchor"],
-)
-equations = conflict_equations(conflict, node, view.tau, around)
-for place, lines in zip(st.columns(2), equations, strict=True):
-    place.latex(lines)
+    chart("inspector", push_and_pull(graph, node, conflict.around(node)), 380, session.pick)
+
 
 left, right = st.columns(2)
 with left:

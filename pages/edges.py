@@ -1,5 +1,6 @@
 """Which edges were kept, added and dropped, and is the new graph better?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from gclviz.runs.comparisons import STRUCTURE_LEARNER
 from gclviz.ui.state import params, work
 from gclviz.ui.text import terms
 from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.offers import offer_training
 from gclviz.ui.widgets.sidebar import open_session
@@ -41,8 +43,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         offer_training("Train ReGCL with these", graph, STRUCTURE_LEARNER, chosen)
 
 columns = st.columns([2, 2, 2, 2, 3.4, 3.8])
+selected = {each: learned.rows_at(session.selection, (each,)) for each in STATUSES}
 for column, status in zip(columns, STATUSES, strict=False):
-    column.metric(status.title(), f"{summary[status]:,}")
+    own = f"{len(selected[status]):,} selected" if len(session.selection) else None
+    column.metric(status.title(), f"{summary[status]:,}", own, "off", delta_arrow="off")
 columns[3].metric("Stranded", f"{summary['stranded']:,}", help=terms()["stranded"])
 if None in (original["homophily"], summary["homophily"]):
     columns[4].metric("Homophily", "No labels", help=terms()["homophily"])
@@ -60,16 +64,21 @@ with st.container(horizontal=True, vertical_alignment="center"):
     modes = ("side by side", "all", *STATUSES)
     options: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
     shown = params.choice(st.segmented_control, "Edges shown", "edges", modes, **options)
-xy = views.layout(view)
+statuses = (shown,) if shown in STATUSES else STATUSES
+xy = views.layout(graph)
+new_neighbours = learned.ranking.pairs[selected["added"]].ravel()
 left, right = st.columns(2)
 with left:
     chart("original", original_map(scene, xy), MAPS, session.pick)
 with right:
+    after_scene = replace(scene, also_lit=new_neighbours) if "added" in statuses else scene
     if shown == modes[0]:
-        figure = learned_map(scene, xy, learned)
+        figure = learned_map(after_scene, xy, learned)
     else:
-        figure = edge_map(scene, xy, learned, STATUSES if shown == "all" else (shown,))
+        figure = edge_map(after_scene, xy, learned, statuses)
     chart("edges", figure, MAPS, session.pick)
+
+selection_card(session, view)
 left, right = st.columns(2)
 with left:
     if graph.labels is None:
@@ -77,16 +86,18 @@ with left:
     else:
         chart("by-class", change_by_class(learned), 420)
 with right:
-    chart("rewired", rewired(graph, node, learned.around(node, after)), 420, session.pick)
+    chart("rewired", rewired(graph, node, learned.around(node, after, statuses)), 420, session.pick)
 
 tab, place = params.tabs("edges_tab", {"table": "Edge table", "along": "Along δ and k"})
 with place:
     if tab == "table":
-        rows = learned.rows_at(session.selection if len(session.selection) else np.array([node]))
+        nodes = session.selection if len(session.selection) else np.array([node])
+        rows, kind = learned.rows_at(nodes, statuses), f"{shown} " if shown in STATUSES else ""
         table = learned.table(after, rows[:TABLE_ROWS])
         where = "the selection" if len(session.selection) else "the top hotspot"
         st.caption(
-            f"{len(table):,} of the {len(rows):,} edges at {where}, best first. Export has all."
+            f"{len(table):,} of the {len(rows):,} {kind}edges at {where}, best first. "
+            "Export has all."
         )
         st.dataframe(table, hide_index=True, column_config=number_columns(table), height=300)
     elif (

@@ -6,7 +6,7 @@ import streamlit as st
 from gclviz.formatting import size_text
 from gclviz.storage import disk, owners, run_file, store
 from gclviz.ui.runs.actions import damaged_files, run_actions, state_of
-from gclviz.ui.state import access, session, visitors
+from gclviz.ui.state import access, params, session, visitors
 from gclviz.ui.state.navigation import go_to
 from gclviz.ui.text import errors_shown
 from gclviz.ui.widgets.heading import unsaved_warnings
@@ -33,6 +33,7 @@ with st.sidebar:
             st.markdown("Stop and delete their runs, comparisons and uploads? Yours stay.")
             st.button("Delete them all", type="primary", on_click=access.clear_guests)
 
+graphs = access.own_graphs(owner, runs)
 if not runs:
     st.info("There is no run yet.")
     if st.button("Train one", type="primary"):
@@ -41,7 +42,10 @@ else:
     rows = [
         {
             "run": labels[each.id],
-            "graph": each.graph_name if ":" in each.graph_name else each.graph_title,
+            "graph": each.graph_name
+            if ":" in each.graph_name
+            else graphs.get(each.fingerprint, each.graph_title),
+            "saved": pd.Timestamp(store.saved_at(each.id), unit="s", tz="UTC"),
             "state": state_of(each) + (", published" if each.id in published else ""),
             "epochs": each.epoch,
             "validation": score_of(each, "val"),
@@ -51,14 +55,26 @@ else:
         }
         for each in runs
     ]
-    actions = st.container(horizontal=True, vertical_alignment="bottom")
-    picked = st.dataframe(
+    at = next((row for row, each in enumerate(runs) if each.id == params.get("run")), 0)
+    key = f"runs-{hash(tuple(labels))}"  # a row number must never outlive its list
+
+    def clicked() -> None:
+        picked = st.session_state[key]["selection"]
+        rows = [row for row, _ in picked["cells"]] or picked["rows"]
+        session.choose_run(runs[rows[0]].id)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        run_actions(runs[at], runs[at].id in published, graphs.get(runs[at].fingerprint))
+    st.caption("Click a row to choose it.")  # which also leaves the table's toolbar its room
+    st.session_state[key] = {"selection": {"rows": [at], "cells": []}}
+    saved = st.column_config.DatetimeColumn(
+        format="D MMM YYYY, HH:mm", timezone=st.context.timezone
+    )
+    st.dataframe(
         pd.DataFrame(rows),
         hide_index=True,
-        on_select="rerun",
-        selection_mode="single-row-required",
-        key=f"runs-{hash(tuple(labels))}",  # a row number must never outlive its list
+        column_config={"saved": saved},
+        on_select=clicked,
+        selection_mode=["single-row-required", "single-cell"],
+        key=key,
     )
-    run = runs[next(iter(picked["selection"]["rows"]), 0)]
-    with actions:
-        run_actions(run, run.id in published)

@@ -16,8 +16,13 @@ from gclviz.ops.sparse import sparse_product
 _PAIRS_PER_STEP = 700_000
 
 
+def layout_of(graph: Graph, geographic: bool = True) -> np.ndarray:
+    """The nodes' places on Earth, if they have any and those are wanted, or else by their edges."""
+    return graph.positions if geographic and graph.positions is not None else force_layout(graph)
+
+
 @memoised
-def layout_of(graph: Graph) -> np.ndarray:
+def force_layout(graph: Graph) -> np.ndarray:
     """ForceAtlas2's forces (Jacomy et al. 2014), each step repelled by a sample of the nodes."""
     cpu, size = torch.device("cpu"), graph.num_nodes
     links = Adjacency.from_arrays(graph.edges, np.ones(graph.num_edges), size, cpu)

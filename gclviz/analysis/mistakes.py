@@ -72,6 +72,13 @@ def mcnemar(only_first: int, only_second: int) -> float:
     return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
 
 
+def rate_gap(wrong: tuple[int, int], tested: tuple[int, int]) -> float:
+    """The two-sided p-value of a group's count of errors, at the error rate of both groups."""
+    rate = sum(wrong) / sum(tested)
+    tails = bdtr(wrong[0], tested[0], rate), bdtr(tested[0] - wrong[0], tested[0], 1 - rate)
+    return min(1.0, 2 * float(min(tails)))
+
+
 def degree_bands(degrees: np.ndarray, fewest: int = BAND_NODES) -> np.ndarray:
     """Each node's band. A degree has its own, unless it is too rare and joins the next."""
     _, position, counts = np.unique(degrees, return_inverse=True, return_counts=True)

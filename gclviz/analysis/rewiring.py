@@ -177,20 +177,21 @@ class LearnedGraph:
             columns[name] = np.append(alpha, np.float32(1))[np.minimum(rows, self.size)]
         return pd.DataFrame(columns)
 
-    def rows_at(self, nodes: np.ndarray) -> np.ndarray:
+    def rows_at(self, nodes: np.ndarray, statuses: tuple[str, ...] = STATUSES) -> np.ndarray:
         """The rows of `table` with an end among `nodes`."""
         wanted = np.zeros(self.original.num_nodes, bool)
         wanted[nodes] = True
+        rows = []
+        for status in statuses:
+            pairs = self.with_status(status)
+            rows.append(self.positions[status][wanted.take(pairs[:, 0]) | wanted.take(pairs[:, 1])])
+        return np.sort(np.concatenate(rows))
 
-        def touched(pairs: np.ndarray) -> np.ndarray:
-            return np.flatnonzero(wanted.take(pairs[:, 0]) | wanted.take(pairs[:, 1]))
-
-        dropped = self.positions["dropped"][touched(self.with_status("dropped"))]
-        return np.concatenate([touched(self.edges), dropped])
-
-    def around(self, node: int, conflict: Conflict) -> pd.DataFrame:
+    def around(
+        self, node: int, conflict: Conflict, statuses: tuple[str, ...] = STATUSES
+    ) -> pd.DataFrame:
         """One node's rows of `table`, with the other end's number as `node`."""
-        rows = self.rows_at(np.array([node]))
+        rows = self.rows_at(np.array([node]), statuses)
         return self.table(conflict, rows).assign(node=self.ranking.pairs[rows].sum(axis=1) - node)
 
     def conflict(self, snapshot: Snapshot, tau: float) -> Conflict:

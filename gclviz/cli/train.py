@@ -29,6 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume", action="store_true", help="go on from this same command's last checkpoint"
     )
+    parser.add_argument(
+        "--anomalous", metavar="CLASS", help="find anomalies, which are the nodes of this class"
+    )
+    parser.add_argument(
+        "--presume-normal", action="store_true", help="with it, unlabelled nodes count as normal"
+    )
     add_settings(parser)
 
 
@@ -37,6 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out:
         _check_target(arguments.out)
 
+    from gclviz.graphs.anomaly_class import anomaly_class, for_anomalies
     from gclviz.results.view import RunView
     from gclviz.storage import owners
     from gclviz.training import checkpoints
@@ -44,10 +51,17 @@ def run(arguments: argparse.Namespace) -> None:
     from gclviz.training.memory import memory_needed
 
     graph = chosen_graph(arguments).graph
+    if arguments.anomalous is not None:
+        graph = for_anomalies(graph, arguments.anomalous, arguments.presume_normal)
+    elif arguments.presume_normal:
+        raise GclvizError("--presume-normal needs --anomalous, to name the other class.")
     planned = new_run(graph, arguments.method, chosen)
     job = checkpoints.CheckpointedTrainer(planned, resume=arguments.resume)
     for note in graph.notes:
         _say(note)
+    if planned.protocol.anomaly and arguments.anomalous is None:
+        bad = graph.class_names[anomaly_class(graph)]
+        _say(f"The anomalous class is “{bad}”. --anomalous chooses another.")
     if arguments.resume:
         _say(f"Going on from epoch {job.run.epoch}." if job.run.epoch else "Nothing to resume.")
     job.prepare()

@@ -1,6 +1,7 @@
 """Prototypes, their members, and what CDA does to a pair."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 
 from gclviz.analysis.clusters import Clusters
 from gclviz.analysis.prototypes import Augmentation, Journey
+from gclviz.analysis.traits import cluster_words
 from gclviz.figures.colouring import Colouring, by_cluster
+from gclviz.figures.labels import Room, moved
 from gclviz.figures.maps import (
     Edges,
     Projection,
@@ -39,6 +42,7 @@ from gclviz.figures.style import (
 )
 
 _MAX_COLUMNS = 40
+_MAX_WORDED = 12  # clusters whose words fit in a legend
 
 
 def prototype_map(
@@ -72,7 +76,10 @@ def prototype_map(
             )
             tracks.append(trace | {"type": scene.trace_type, "text": epochs, "hoverinfo": "text"})
     places = clusters.positions(xy)
-    tags = [tag(places[c], str(c), colours[c]) for c in np.flatnonzero(clusters.sizes)]
+    room, tags = Room(xy), []
+    for c in np.flatnonzero(clusters.sizes):
+        place = moved(room, places[c], np.array([17 + 8 * len(str(c)), 27]), covers=True)
+        tags.append(tag(places[c], str(c), colours[c]) | (place or {}))
     if pair is not None:
         pointer: dict[str, Any] = {
             "showarrow": True,
@@ -85,8 +92,13 @@ def prototype_map(
             tag(xy[pair.anchor], "Anchor", **pointer),
             tag(xy[pair.sample], "Sample", **pointer),
         ]
-    spec = embedding_map(scene, projection, colouring or groups, how, tracks)
-    spec["layout"] |= {"annotations": tags, "showlegend": colouring is not None}
+    is_worded = colouring is None and len(colours) <= _MAX_WORDED
+    if is_worded:
+        words = (", ".join(each) for each in cluster_words(clusters, 2))
+        groups = replace(groups, names=[f"{c}: {w}"[:44].rstrip(": ") for c, w in enumerate(words)])
+    spec = embedding_map(scene, projection, colouring or groups, how, tracks, room)
+    spec["layout"]["annotations"] = [*spec["layout"].get("annotations", ()), *tags]
+    spec["layout"]["showlegend"] = is_worded or colouring is not None
     return spec
 
 

@@ -14,8 +14,11 @@ from gclviz.figures.style import (
     HEAT,
     KMEANS_COLOURS,
     cycled,
+    short,
 )
 from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import columns_of
+from gclviz.graphs.node_table import is_numbers, numbers_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,10 @@ class Scale:
         """A few hubs would otherwise take the whole scale."""
         if self.limits:
             return self.limits
-        low, high = np.nanquantile(self.values[:: 1 + len(self.values) // 20_000], [0.01, 0.99])
+        known = self.values[~np.isnan(self.values)]
+        low, high = (
+            np.quantile(known[:: 1 + len(known) // 20_000], [0.01, 0.99]) if len(known) else (0, 1)
+        )
         return float(low), float(max(high, low + 1e-6 * abs(low), low + 1e-12))
 
 
@@ -79,3 +85,16 @@ def by_error(graph: Graph, predictions: np.ndarray, train: np.ndarray) -> Groups
     names = ["Right", "Wrong", "Training node", "No label"]
     colours = [str(HEAT[0][1]), str(HEAT[-1][1]), GREY, "#c4c9d2"]
     return Groups("probe error", codes, names, colours, backdrop=3)
+
+
+def by_column(graph: Graph, name: str) -> Colouring:
+    """Numbers on a scale. Text by its commonest values, one colour each."""
+    column, title = columns_of(graph)[name], short(name, 40)
+    if is_numbers(column) and column.nunique() > 2:
+        return by_amount(title, numbers_of(column))
+    counts = column.value_counts()
+    common = counts.index[: len(CLASS_COLOURS) - 2]
+    codes = np.where(column.isna(), -1, common.get_indexer(column) % (len(common) + 1))
+    names = [*map(str, common), f"{len(counts) - len(common):,} others", "No value"]
+    colours = [*CLASS_COLOURS[: len(common)], "#c4c9d2", GREY]
+    return Groups(title, codes, names, colours, backdrop=len(common))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from gclviz.figures import labels as placing
 from gclviz.figures.colouring import Colouring
-from gclviz.figures.scene import MAX_EDGES, Scene
-from gclviz.figures.style import GREY, INK, PAPER, Figure, Trace, figure
+from gclviz.figures.scene import ALL_NAMED, MAX_EDGES, MOST_NAMED, Scene
+from gclviz.figures.style import GREY, INK, PAPER, Figure, Trace, figure, short
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,16 @@ def tag(xy: np.ndarray, words: str, colour: str = INK, **options: Any) -> dict[s
     return place | box | {"text": f"<b>{words}</b>"} | options
 
 
+def _with_names(spec: Figure, scene: Scene, xy: np.ndarray, room: placing.Room) -> Figure:
+    nodes = scene.named
+    names = [short(name, 22) for name in scene.graph.captions[nodes]]
+    if scene.graph.num_nodes <= ALL_NAMED:
+        spec["data"].append(placing.beside(room, xy[nodes], names, scene.marker_size / 2))
+    else:
+        spec["layout"]["annotations"] = placing.pointing(room, xy[nodes], names, MOST_NAMED)
+    return spec
+
+
 def graph_map(
     scene: Scene,
     xy: np.ndarray,
@@ -101,11 +112,22 @@ def graph_map(
     layers: Sequence[Edges] | None = None,
 ) -> Figure:
     layers = [Edges(scene.graph.edges)] if layers is None else layers
+    is_geographic, room = xy is scene.graph.positions, placing.Room(xy)
+    if is_geographic:  # much of the plot is sea
+        scene = replace(scene, point_scale=0.8 * scene.point_scale)
+        layers = [replace(layer, strength=0.6 * layer.strength) for layer in layers]
     shapes, note = _edge_layers(scene, xy, layers)
     keys = [legend_line(layer.name, layer.colour) for layer in layers if layer.name]
     traces = [*keys, *scene.traces(xy[:, 0], xy[:, 1], colouring)]
-    axes = plane(xy, scene.graph.fingerprint, stretch=scene.graph.num_nodes > 200)
-    return figure(title, how + scene.note + note, traces, shapes=shapes, showlegend=True, **axes)
+    view = f"{scene.graph.fingerprint} {is_geographic}"
+    axes = plane(xy, view, stretch=scene.graph.num_nodes > 200 and not is_geographic)
+    if is_geographic:  # true to scale at the latitudes where most of the nodes are
+        ratio = 1 / max(0.3, float(np.cos(np.radians(np.median(np.abs(xy[:, 1]))))))
+        axes["yaxis"]["scaleratio"] = ratio
+        spans = np.maximum(np.ptp(xy, axis=0) * (1, ratio), 1e-9)
+        room = placing.Room(xy, spans * (room.shape * (1.25, 1) / spans).min())
+    spec = figure(title, how + scene.note + note, traces, shapes=shapes, showlegend=True, **axes)
+    return _with_names(spec, scene, xy, room)
 
 
 def embedding_map(
@@ -114,14 +136,17 @@ def embedding_map(
     colouring: Colouring,
     how: str = "",
     over: Sequence[Trace] = (),
+    room: placing.Room | None = None,
 ) -> Figure:
+    """`room` holds the labels that the caller will add."""
     xy = projection.xy
-    return figure(
+    spec = figure(
         f"{projection.kind} of the embeddings, by {colouring.title}",
         (how or "Nodes that the model finds alike lie together.") + projection.note + scene.note,
         [*scene.traces(xy[:, 0], xy[:, 1], colouring), *over],
         **plane(xy, scene.graph.fingerprint + projection.kind, stretch=True),
     )
+    return _with_names(spec, scene, xy, room or placing.Room(xy))
 
 
 def playback(
@@ -134,7 +159,11 @@ def playback(
         f"{kind} of the embeddings over training, by {colouring.title}",
         "Press play. Each frame is turned and scaled to match its neighbour." + scene.note,
         traces,
-        **plane(np.concatenate([xy[scene.shown] for xy in frames.values()]), kind, stretch=True),
+        **plane(
+            np.concatenate([xy[scene.shown] for xy in frames.values()]),
+            scene.graph.fingerprint + kind,
+            stretch=True,
+        ),
     )
     members = [trace["customdata"] for trace in traces]
     spec["frames"] = [
@@ -182,3 +211,10 @@ def arrows(
         },
         "hoverinfo": "skip",
     }
+
+
+def without_colour_bar(spec: Figure) -> Figure:
+    """For a map beside another on the same scale."""
+    for trace in spec["data"]:
+        trace.get("marker", {}).pop("colorbar", None)
+    return spec

@@ -29,7 +29,7 @@ MAX_RING, MAX_NAMED_RING = 30, 12  # names need more room than numbers
 
 
 def called(graph: Graph, node: int) -> str:
-    return short(graph.names[node], 40) if graph.node_names else f"node {node}"
+    return short(graph.captions[node], 40) if graph.is_named else f"node {node}"
 
 
 def _ring(count: int) -> np.ndarray:
@@ -54,7 +54,7 @@ def _nodes(graph: Graph, centre: int, others: np.ndarray, details: Sequence[str]
     }
     return labelled_points(
         xy,
-        ["", *(short(name, 14) for name in graph.names[others])],
+        ["", *(short(name, 14) for name in graph.captions[others])],
         marker,
         textposition=[f"{row} {side}" for row, side in zip(rows, sides, strict=True)],
         meta="nodes",
@@ -65,26 +65,27 @@ def _nodes(graph: Graph, centre: int, others: np.ndarray, details: Sequence[str]
 
 
 def _has_long_names(graph: Graph, rows: pd.DataFrame) -> bool:
-    return any(len(name) > 6 for name in graph.names[rows["node"].to_numpy()])
+    return any(len(name) > 6 for name in graph.captions[rows["node"].to_numpy()])
 
 
-def _strongest(graph: Graph, rows: pd.DataFrame, by: str) -> tuple[pd.DataFrame, str]:
+def _strongest(graph: Graph, rows: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, str]:
     """At most a ring's worth, with each class together."""
     size = MAX_NAMED_RING if _has_long_names(graph, rows) else MAX_RING
     note = f" The top {size} of {len(rows):,} are shown." if len(rows) > size else ""
-    rows = rows.iloc[highest(rows[by], size)] if note else rows
+    rows = rows.iloc[highest(by, size)] if note else rows
     order = np.argsort(by_class(graph).codes[rows["node"].to_numpy()], kind="stable")
     return rows.iloc[order], note
 
 
 def _axes(graph: Graph, rows: pd.DataFrame) -> dict[str, Any]:
     reach = 2.3 if _has_long_names(graph, rows) else 1.6
-    return plane(np.array([[-reach, -1.15], [reach, 1.15]]))
+    return plane(np.array([[-reach, -1.15], [reach, 1.15]]), str(rows["node"].tolist()))
 
 
 def push_and_pull(graph: Graph, node: int, around: pd.DataFrame) -> Figure:
     """`around` is `Conflict.around(node)`."""
-    rows, note = _strongest(graph, around[around["node"] != node], "opposed")
+    rows = around[around["node"] != node]
+    rows, note = _strongest(graph, rows, rows["opposed"])
     others, push, pull = rows["node"].to_numpy(), rows["push"].to_numpy(), -rows["pull"].to_numpy()
     ring, traces = _ring(len(rows)), []
     for name, values, way, colour in (("Pull", pull, -1, PULL), ("Push", push, 1, PUSH)):
@@ -106,7 +107,9 @@ def push_and_pull(graph: Graph, node: int, around: pd.DataFrame) -> Figure:
 
 def rewired(graph: Graph, node: int, edges: pd.DataFrame) -> Figure:
     """`edges` is `LearnedGraph.around(node, conflict)`."""
-    rows, note = _strongest(graph, edges, "score")
+    # The best of each status in turn, or the dropped ones, which score lowest, would never show.
+    turns = edges.groupby("status")["score"].rank(method="first", ascending=False)
+    rows, note = _strongest(graph, edges, -turns)
     ring, traces, listed = _ring(len(rows)), [], set()
     heaviest = max(rows["weight"].to_numpy().max(initial=0), 1e-30)
     for (x, y), status, weight in zip(ring.tolist(), rows["status"], rows["weight"], strict=True):
@@ -120,9 +123,10 @@ def rewired(graph: Graph, node: int, edges: pd.DataFrame) -> Figure:
         f"{row.alpha_intra:.2f} intra"
         for row in rows.itertuples()
     ]
+    how = "Width is the learned weight, and a node's colour its class. Hover for α."
     return figure(
         f"Learned edges of {called(graph, node)}",
-        "Width is the learned weight, and a node's colour its class. Hover for α." + note,
+        how + note if len(rows) else "It has no such edge.",
         [*traces, _nodes(graph, node, rows["node"].to_numpy(), details)],
         **_axes(graph, rows),
     )
@@ -152,7 +156,7 @@ def two_kinds_of_neighbour(graph: Graph, node: int, table: pd.DataFrame) -> Figu
         f"Nearest embeddings against graph neighbours of {called(graph, node)}",
         f"{both} of its {linked:,} graph neighbours are also among its nearest embeddings.",
         traces,
-        xaxis=named_ticks(graph.names[rows["node"].to_numpy()]),
+        xaxis=named_ticks(graph.captions[rows["node"].to_numpy()]),
         yaxis=axis("Cosine similarity"),
         barmode="overlay",
         showlegend=True,

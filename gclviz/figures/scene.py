@@ -15,14 +15,16 @@ MAX_NODES, MAX_EDGES = 6000, 12_000
 MAX_SELECTED, MAX_HOTSPOTS = 2000, 200
 WEBGL_POINTS = 700  # fewer are quicker as SVG, and a page gets only a few WebGL contexts
 MAX_LEGEND = 20
+ALL_NAMED = 150  # a map of up to this many nodes names all that it has room for
+MOST_NAMED, _NAMING_FROM = 7, 40  # on a larger one: how many it names, and of how many it picks
 NONE = np.empty(0, np.int64)
 
 
 @memoised
 def _hover_names(graph: Graph) -> np.ndarray:
-    if not graph.node_names:
+    if not graph.is_named:
         return "Node " + graph.names
-    return np.array([short(name, 80) for name in graph.names], object)
+    return np.array([short(name, 80) for name in graph.captions], object)
 
 
 @memoised
@@ -46,13 +48,13 @@ class Scene:
     importance: np.ndarray | None = None  # a sample always holds the nodes that are highest in it
     point_scale: float = 1
     selectable: bool = True  # not in a notebook or a report
+    also_lit: np.ndarray = field(default_factory=lambda: NONE)
 
     @cached_property
     def lit(self) -> np.ndarray:
         """The selection. A single node lights its neighbours too."""
-        if len(self.selection) != 1:
-            return self.selection
-        return np.append(self.selection, self.graph.neighbours(self.selection[0]))
+        near = self.graph.neighbours(self.selection[0]) if len(self.selection) == 1 else NONE
+        return np.unique(np.concatenate([self.selection, near, self.also_lit]))
 
     @cached_property
     def shown(self) -> np.ndarray:
@@ -61,6 +63,20 @@ class Scene:
         hot = NONE if self.importance is None else highest(self.importance, MAX_HOTSPOTS)
         lit = self.lit[:: 1 + len(self.lit) // MAX_SELECTED]
         return np.unique(np.concatenate([_sample(self.graph.num_nodes), hot, lit]))
+
+    @cached_property
+    def named(self) -> np.ndarray:
+        """The nodes that a map should name, the most wanted first."""
+        graph, is_small = self.graph, self.graph.num_nodes <= ALL_NAMED
+        rank = graph.degrees if self.importance is None else self.importance
+        if len(self.selection):
+            among = np.intersect1d(self.lit, self.shown)
+            best = among[highest(rank[among], ALL_NAMED if is_small else _NAMING_FROM)]
+            first = self.selection if len(self.selection) == 1 else NONE
+            return np.concatenate([first, best[~np.isin(best, first)]])
+        if is_small:
+            return highest(rank, ALL_NAMED)
+        return NONE if self.importance is None else highest(rank, _NAMING_FROM)
 
     @property
     def note(self) -> str:
@@ -102,6 +118,9 @@ class Scene:
             size += 2 * (len(coloured) < 100)
         if isinstance(colouring, Scale):
             coloured = coloured[np.argsort(colouring.values[coloured])]  # the hottest on top
+            if (unknown := np.isnan(colouring.values[coloured])).any():
+                traces.append(points(coloured[unknown], {"color": FAINT}, "<br>No value"))
+                coloured = coloured[~unknown]
             hover = f"<br>{colouring.title}: %{{marker.color:.3~g}}"
             traces.append(points(coloured, _scaled(colouring, coloured), hover))
         else:

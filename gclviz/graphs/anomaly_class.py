@@ -1,10 +1,14 @@
 """Which of a graph's two classes is the anomalous one."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from gclviz.graphs.graph import Graph
+from gclviz.errors import GclvizError
+from gclviz.formatting import count
+from gclviz.graphs.graph import UNLABELLED, Graph
+from gclviz.settings import suggest
 
 _BAD = re.compile(
     r"(anomal|abnormal|fraud|spam|scam|suspic|malicious|outlier|cheat|attack|phish|vandal)\w*"
@@ -29,5 +33,47 @@ def rarer_class(graph: Graph) -> int:
 
 def anomaly_class(graph: Graph) -> int:
     """By their names where those tell, since checked cases are often mostly the bad ones."""
+    if graph.task == "anomaly":
+        return 1
     first, second = map(_suspicion, graph.class_names)
     return rarer_class(graph) if first == second else int(second > first)
+
+
+def likely_anomalous(graph: Graph) -> int:
+    """Of any number of classes: the most suspicious name, and then the rarest."""
+    assert graph.labels is not None
+    if graph.num_classes == 2:
+        return anomaly_class(graph)
+    sizes = np.bincount(graph.labels[graph.labels >= 0], minlength=graph.num_classes)
+    return min(range(len(sizes)), key=lambda c: (-_suspicion(graph.class_names[c]), sizes[c]))
+
+
+def for_anomalies(graph: Graph, anomalous: str, presume_normal: bool = False) -> Graph:
+    """The graph as one to find anomalies in: the class with this name, against all others.
+
+    With `presume_normal`, every node without a label counts as normal too.
+    """
+    if graph.labels is None:
+        raise GclvizError("Anomaly detection needs some labelled nodes, and this graph has none.")
+    if (name := str(anomalous)) not in graph.class_names:
+        raise GclvizError(f"There is no class {name!r}. {suggest(name, graph.class_names)}")
+    is_bad = graph.labels == graph.class_names.index(name)
+    labels = np.where((graph.labels >= 0) | presume_normal, is_bad, UNLABELLED).astype(np.int64)
+    if not (labels == 0).any():
+        raise GclvizError(f"Every labelled node is {name!r}. Presume that the others are normal.")
+    others = [each for each in graph.class_names if each != name]
+    normal = others[0] if len(others) == 1 else "Any other class"
+    notes = [f"The anomalous class is “{name}”."]
+    if presume_normal and (presumed := int((graph.labels < 0).sum())):
+        normal = "Presumed normal"
+        notes.append(f"Presumed that the {count(presumed, 'node')} without a label are normal.")
+    return replace(
+        graph,
+        title=f"{graph.title}, looking for {name}",
+        labels=labels,
+        class_names=(normal, name),
+        task="anomaly",
+        notes=(*graph.notes, *notes),
+        name="",
+        origin=None,
+    )

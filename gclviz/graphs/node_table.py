@@ -66,10 +66,18 @@ def captions(table: pd.DataFrame) -> pd.Series | None:
 
 
 def positions(table: pd.DataFrame) -> np.ndarray | None:
-    """Longitude and latitude, if the table has them for nearly every node. The rest are NaN."""
+    """Longitude and latitude, if the table has them for nearly every node.
+
+    The rest are lined up underneath.
+    """
     found = [_called(table, names) for names in (_LONGITUDE, _LATITUDE)]
     if any(column is None or not is_numbers(column) for column in found):
         return None
     xy = np.column_stack([numbers_of(column) for column in found])
-    xy[~(np.abs(xy) <= (360, 90)).all(axis=1)] = np.nan
-    return xy if np.isfinite(xy).mean() >= 0.9 else None
+    known = (np.abs(xy) <= (360, 90)).all(axis=1)
+    if known.mean() < 0.9:
+        return None
+    low, high = xy[known].min(axis=0), xy[known].max(axis=0)
+    xy[~known, 0] = np.linspace(low[0], high[0], np.count_nonzero(~known))
+    xy[~known, 1] = low[1] - 0.08 * (high[1] - low[1])
+    return xy

@@ -306,7 +306,8 @@ class Run:
         k: int | None = None,
         epoch: int | None = None,
     ) -> pd.DataFrame:
-        """class, split, degree, prediction, correct, the columns of `conflict`, and fragility.
+        """class, split, degree, prediction, correct, the columns of `conflict`, fragility, and
+        the graph's own columns.
 
         What a run cannot know is missing. The prediction is always the last epoch's.
         """
@@ -315,6 +316,9 @@ class Run:
         known.insert(2, "degree", self.graph.degrees)
         joined = pd.concat([known.set_axis(table.index), table], axis=1)
         joined["fragility"] = self.fragility(epoch)
+        if self.graph.table is not None:
+            taken = {name: f"{name} (yours)" for name in ("node", "estimated", *joined)}
+            joined = joined.join(self.graph.table.rename(columns=taken).set_axis(table.index))
         joined.attrs = table.attrs
         return joined
 

@@ -12,6 +12,7 @@ from gclviz.analysis.rewiring import LearnedGraph
 from gclviz.analysis.snapshot import Snapshot
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import columns_of
 from gclviz.options import ViewOptions
 from gclviz.results.run import Run
 from gclviz.settings import checked, listed, suggest
@@ -50,6 +51,7 @@ class RunView:
     column: str = "excess"  # the measure that colours maps and ranks hotspots
     epoch: int | None = None  # None: the last, or for clusters the last with the model's own
     node: str | int | None = None  # for the figures of one node; by default the top hotspot
+    colour: str | None = None  # one of the graph's own columns, for maps of the embeddings
 
     @classmethod
     def of(cls, source: "Run | RunView", **options: Unpack[ViewOptions]) -> "RunView":
@@ -70,6 +72,11 @@ class RunView:
         if self.column not in MEASURES:
             raise GclvizError(
                 f"There is no column {self.column!r}. {suggest(self.column, MEASURES)}"
+            )
+
+        if self.colour is not None and self.colour not in (columns := columns_of(self.graph)):
+            raise GclvizError(
+                f"The graph has no column {self.colour!r}. {suggest(self.colour, columns)}"
             )
 
     @property

@@ -105,14 +105,21 @@ class Intervention:
         return store.load(self.changed_id)
 
     def _outcome(self, training: _Training) -> Outcome | None:
-        identity = training.run.id
+        identity, given = training.run.id, self.view.run
+        if identity not in self._outcomes and identity == given.id and given.status == "finished":
+            self._outcomes[identity] = Outcome.of(given)
         if identity not in self._outcomes and (found := Outcome.stored(identity)):
             self._outcomes[identity] = found
         return self._outcomes.get(identity)
 
     def _is_done(self, training: _Training) -> bool:
-        lacks_run = training.run.id == self.changed_id and not store.describe(self.changed_id)
-        return self._outcome(training) is not None and not lacks_run
+        if training.run.id == self.changed_id and not store.describe(self.changed_id):
+            return False
+        return self._outcome(training) is not None
+
+    @property
+    def has_begun(self) -> bool:
+        return any(self._is_done(each) for each in self._trainings if each.arm != "original")
 
     @property
     def done(self) -> int:
@@ -128,8 +135,6 @@ class Intervention:
         return self
 
     def _trained(self, planned: Run) -> Run:
-        if planned.id == self.view.run.id and self.view.run.status == "finished":
-            return self.view.run
         is_kept = planned.id == self.changed_id
         parts = planned.graph, planned.method, planned.settings, planned.id
         run = Run(*parts, versions=library_versions(), own_info=planned.own_info)
@@ -191,10 +196,14 @@ class Intervention:
         """A few nodes have no AUC worth the name, so there a detector is right or wrong."""
         return self.view.run.protocol.metric if scope == "graph" else "accuracy"
 
+    def conflict_before(self, scope: Scope) -> float:
+        """The original's, on the whole graph or around the chosen nodes."""
+        table = self.table(scope)
+        return table.loc[table["arm"] == "original", "conflict"].mean()
+
     def verdicts(self, scope: Scope = "graph") -> list[str]:
         """A sentence of Markdown on the test score, and one on conflict."""
-        table = self.table(scope)
-        level = table.loc[table["arm"] == "changed", "conflict_before"].mean()
+        level = self.conflict_before(scope)
         return [
             verdict(self.differences("test", scope), self.metric(scope)),
             verdict(self.differences("conflict", scope), "conflict", level),

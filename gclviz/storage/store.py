@@ -7,6 +7,7 @@ stays in memory, where it is listed and opened like any other.
 import functools
 import hashlib
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ from gclviz.analysis.memo import memoised, size_of
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home, home_trouble, inbox, writing_home
 from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import node_key
 from gclviz.results.run import Run
 from gclviz.settings import FIRST_PRESET
 from gclviz.storage import owners, run_file, stored_files
@@ -43,6 +45,7 @@ class RunInfo:
     own_title: str  # of a method that is not one of gclviz's as it stands
     fingerprint: str
     content: str  # its graph's `content_key`
+    nodes: str  # its graph's `node_key`, which format 1 lacks
     graph_name: str
     graph_title: str
     bytes: int
@@ -94,12 +97,16 @@ def load_graph(fingerprint: str) -> Graph:
 def _packed(run: Run) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     graph, (header, arrays) = run.graph, run.to_arrays()
     header |= {"title": run.title, "fingerprint": graph.fingerprint, "content": graph.content_key}
-    return header | {"graph_name": graph.name, "graph_title": graph.title}, arrays
+    return header | {
+        "nodes": node_key(graph),
+        "graph_name": graph.name,
+        "graph_title": graph.title,
+    }, arrays
 
 
 def _info(header: dict[str, Any], size: int) -> RunInfo:
     epoch = header["rows"][-1]["epoch"] if header["rows"] else 0
-    known: dict[str, Any] = {"content": header["fingerprint"]} | header
+    known: dict[str, Any] = {"content": header["fingerprint"], "nodes": ""} | header
     known |= {"epoch": epoch, "bytes": size, "own_title": header.get("info", {}).get("title", "")}
     return RunInfo(**{each.name: known[each.name] for each in fields(RunInfo)})
 
@@ -167,6 +174,13 @@ def empty_inbox() -> None:
 
 def publish(run_id: str, title: str) -> None:
     owners.give(owners.CLASS, "run", run_id, title)
+
+
+def saved_at(run_id: str) -> float:
+    """When its file was written, or now for a run that is in memory only."""
+    with suppress(OSError):
+        return run_path(run_id).stat().st_mtime
+    return time.time()
 
 
 def describe_file(run_id: str) -> RunInfo | None:

@@ -16,74 +16,24 @@ from gclviz.figures.maps import embedding_map
 from gclviz.figures.scene import Scene
 from gclviz.figures.sweeps import along_inconsistency
 from gclviz.formatting import score_text, spread_text
-from gclviz.graphs.anomaly_class import anomaly_class
-from gclviz.graphs.graph import Graph
-from gclviz.registry import method_info
 from gclviz.results.run import Run
 from gclviz.runs import comparisons
 from gclviz.runs.comparisons import DETECTOR, JOINT
 from gclviz.runs.summaries import paired_difference
 from gclviz.runs.sweep import DEFAULT_SEEDS
-from gclviz.ui.state import access, params, work
-from gclviz.ui.state import session as sessions
+from gclviz.ui.anomalies.start import choose_class, offer_another_graph, offer_detection
+from gclviz.ui.state import params, work
 from gclviz.ui.state.session import Session
-from gclviz.ui.text import Halt, errors_shown, plain, terms
+from gclviz.ui.text import Halt, plain, terms
 from gclviz.ui.widgets import sidebar, sliders, trials
 from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import TALL, chart
 from gclviz.ui.widgets.offers import trained_run
 from gclviz.ui.widgets.tables import node_table, number_columns
 
-_REAL_GRAPH = "dci-wiki"
 _SUSPECTS = 200
 _UNDER_METRICS = "clamp(380px, 100vh - 320px, 30vw)"
-
-
-def _detect(label: str, graph: Callable[[], Graph], chosen: dict[str, Any], **options: Any) -> None:
-    """A button that trains a detector, and stays on this page to watch its folds."""
-    if st.button(label, icon=":material/play_arrow:", **options):
-        with errors_shown():
-            found = graph()
-            if sessions.key_of(found) != params.get("graph"):
-                sessions.choose_graph(sessions.key_of(found))
-            sessions.train(found, DETECTOR, chosen | {"task": "anomaly"})
-            st.rerun()
-
-
-def _offer_another_graph(graph: Graph) -> None:
-    has = "no labels" if graph.labels is None else f"{graph.num_classes} classes"
-    st.info(
-        "Anomaly detection learns from labels of two classes, normal and anomalous, and then "
-        f"scores every node. **{plain(graph.title)}** has {has}."
-    )
-    with st.container(horizontal=True):
-        example = comparisons.EXAMPLE.name
-        label = "Try a generated anomaly graph"
-        _detect(label, lambda: access.named_graph(example), {}, type="primary")
-        about = "Wikipedia's editors and pages. Some of the editors were banned."
-        st.button("Open DCI Wiki", help=about, on_click=sessions.choose_graph, args=(_REAL_GRAPH,))
-    raise Halt
-
-
-def _offer_detection(session: Session) -> None:
-    graph, title = session.graph, method_info(DETECTOR).title
-    if graph.num_classes != 2:
-        _offer_another_graph(graph)
-    bad = graph.class_names[anomaly_class(graph)]
-    state = "The open run classifies nodes" if session.run else "No run is open"
-    st.info(
-        f"{state}, so there are no anomaly scores. **{plain(graph.title)}** has two classes: "
-        f"“{plain(bad)}” counts as anomalous, and {title} can learn to rank it first."
-    )
-    with st.container(horizontal=True):
-        _detect(f"Train {title} to find anomalies", lambda: graph, {}, type="primary")
-        for each in sessions.visible_runs():
-            if each.fingerprint == graph.fingerprint and each.settings["task"] == "anomaly":
-                st.button(
-                    f"Open {plain(each.title)}", on_click=sessions.choose_run, args=(each.id,)
-                )
-                break
-    raise Halt
 
 
 def _folds_of(run: Run) -> int:
@@ -96,7 +46,7 @@ def _detection(session: Session) -> tuple[Run, Detection]:
     if failed:
         st.error(plain(failed), icon=":material/error:")
     if failed or session.run is None or not session.run.protocol.anomaly:
-        _offer_detection(session)
+        offer_detection(session)
     run, status = trained_run(session), session.status
     if status:
         work.rerun_when(lambda: _folds_of(status.run) != _folds_of(run))
@@ -165,6 +115,9 @@ def _scores(session: Session) -> None:
         f"{found.rate:.1%} of the tested nodes. Pooling ranks all folds' scores together, so its "
         f"AUC is not their mean. {plain(' '.join(run.protocol.notes))}"
     )
+    if run.graph.task != "anomaly" or not run.graph.name:
+        with st.expander("Look for the other class"):
+            choose_class(run.graph)
 
 
 def _suspects(session: Session) -> None:
@@ -199,7 +152,7 @@ def _suspects(session: Session) -> None:
     with middle:
         chart(
             "suspect-graph",
-            figures.suspect_map(scene, views.layout(view), found),
+            figures.suspect_map(scene, views.layout(view.graph), found),
             TALL,
             session.pick,
         )
@@ -216,6 +169,7 @@ def _suspects(session: Session) -> None:
     if np.isnan(scores).any():
         notes.append("Nodes of unfinished folds have no score yet.")
     st.caption(" ".join([*notes, views.caveats(view, "embeddings")]))
+    selection_card(session, view)
 
 
 def _by_cluster(session: Session) -> None:
@@ -242,11 +196,12 @@ def _by_cluster(session: Session) -> None:
         columns={"rate": "anomaly rate", "score": "mean score", "auc": "AUC within"}
     )
     st.dataframe(table, hide_index=True, column_config=number_columns(table), placeholder="–")
+    selection_card(session, view)
 
 
 def _schemes(session: Session) -> None:
     if session.graph.num_classes != 2:
-        _offer_another_graph(session.graph)
+        offer_another_graph(session.graph)
     seeds, quick = trials.effort()
     chosen = trials.inherited(session, DETECTOR) | quick
     comparison = comparisons.schemes(session.graph, seeds, chosen)

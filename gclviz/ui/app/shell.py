@@ -22,6 +22,8 @@ def main() -> None:
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=250)
     st.logo(_asset(ASSETS / "logo.svg"), icon_image=icon, size="large")
     st.html(f"<style>{_asset(ASSETS / 'app.css')}{_asset(ASSETS / 'chart.css')}</style>")
+    with st.container(key="scripts"):
+        st.html(f"<script>{_asset(ASSETS / 'history.js')}</script>", unsafe_allow_javascript=True)
     current = st.navigation([page(name) for name in PAGES], position="top")
     params.read_url(current.title)
     work.begin()

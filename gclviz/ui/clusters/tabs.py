@@ -16,6 +16,7 @@ from gclviz.results.view import RunView
 from gclviz.ui.state import params, work
 from gclviz.ui.state.session import Session
 from gclviz.ui.text import terms
+from gclviz.ui.widgets.card import group_card
 from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.equations import cda_equations
 from gclviz.ui.widgets.tables import node_table
@@ -39,10 +40,13 @@ def _members(session: Session, view: RunView, clusters: Clusters) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counts = range(len(clusters.prototypes))
         cluster = params.choice(st.selectbox, "Cluster", "cluster", counts, default, width=120)
+        params.put("cluster", cluster)
         members = np.flatnonzero(clusters.assignment == cluster)
         st.button(f"Select its {len(members):,} nodes", on_click=session.select, args=(members,))
     if not len(members):
         return
+    if not np.array_equal(members, selection):  # whose card says the same
+        group_card(view, members)
     columns = {name: nodes[name] for name in ("distance", "margin", "runner_up")}
     for title, about, order in (
         ("Most typical", "nearest to the prototype", "distance"),

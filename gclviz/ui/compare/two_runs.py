@@ -7,20 +7,23 @@ import streamlit as st
 
 from gclviz.analysis import mistakes
 from gclviz.analysis.conflict import COLUMNS
+from gclviz.analysis.memo import memoised
 from gclviz.analysis.mistakes import ONLY_FIRST, ONLY_SECOND, UNTESTED, mistakes_of
-from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, pca_of, umap_of
 from gclviz.figures import mistakes as figures
 from gclviz.figures.colouring import Colouring, by_class
-from gclviz.figures.maps import Projection, embedding_map
+from gclviz.figures.maps import embedding_map
 from gclviz.figures.scene import Scene
 from gclviz.figures.style import short
 from gclviz.formatting import score_text
+from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import node_key
 from gclviz.jobs import training as queue
 from gclviz.registry import method_info
 from gclviz.results.pairs import on_equal_terms
 from gclviz.results.run import Run
 from gclviz.results.view import RunView
 from gclviz.runs.comparisons import own_settings, usual_pair
+from gclviz.storage.store import RunInfo
 from gclviz.training.api import new_run
 from gclviz.ui.state import params, visitors, work
 from gclviz.ui.state import session as sessions
@@ -28,6 +31,7 @@ from gclviz.ui.state.session import Session
 from gclviz.ui.text import Halt, errors_shown, plain, terms
 from gclviz.ui.widgets import sidebar, sliders, trials
 from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.offers import trained_run
 from gclviz.ui.widgets.tables import node_table, ranked
@@ -51,14 +55,22 @@ def _offer_rival(session: Session, run: Run) -> None:
             st.rerun()
 
 
+_node_key = memoised(node_key)
+
+
+def _has_nodes_of(run: RunInfo, graph: Graph) -> bool:
+    is_same = run.content == graph.content_key or run.fingerprint == graph.fingerprint
+    return is_same or run.nodes == _node_key(graph) or run.graph_name == graph.name != ""
+
+
 def _second_run(session: Session, first: Run) -> tuple[Run, str, str]:
     """Draw its picker. Returns the run, and what the two are called."""
-    runs = [
-        each
-        for each in sessions.visible_runs()
-        if each.content == first.graph.content_key or each.fingerprint == first.graph.fingerprint
-    ]
-    labels, others = sidebar.run_labels(runs), [each.id for each in runs if each.id != first.id]
+    runs = [each for each in sessions.visible_runs() if _has_nodes_of(each, first.graph)]
+    labels = sidebar.run_labels(runs)
+    for each in runs:
+        if each.fingerprint != first.graph.fingerprint:
+            labels[each.id] += f", on {each.graph_title}"
+    others = [each.id for each in runs if each.id != first.id]
     failed = queue.status(params.get("other"), visitors.owner())
     if failed and failed.error:
         st.error(plain(failed.error), icon=":material/error:")
@@ -78,17 +90,6 @@ def _second_run(session: Session, first: Run) -> tuple[Run, str, str]:
         st.info("The second run has not trained. Open it on the Train page, and resume it.")
         raise Halt
     return other.run, labels.get(first.id, session.title), labels[identity]
-
-
-def _aligned_maps(session: Session, first: Run, second: Run) -> tuple[Projection, Projection]:
-    a, b = first.snapshot(), second.snapshot()
-    possible = first.graph.num_nodes >= UMAP_MIN_NODES and not session.status
-    # B's map starts from A's, which is therefore ready too.
-    if possible and (xy := work.eventually("UMAP", umap_of, b, a)) is not None:
-        own = work.compute("Projecting", umap_of, a)
-        return Projection(own, "UMAP"), Projection(xy, "UMAP", " It starts from A's map.")
-    own, xy = (work.compute("Projecting", pca_of, each) for each in (a, b))
-    return Projection(own, "PCA"), Projection(aligned(xy, own), "PCA", " Turned to match A.")
 
 
 def two_runs(session: Session) -> None:
@@ -128,7 +129,7 @@ def two_runs(session: Session) -> None:
 
     scene, maps = (
         Scene(graph, session.selection, np.abs(a - b)),
-        _aligned_maps(session, first, second),
+        views.aligned_maps(session, *runs, "A's map"),
     )
     for place, letter, name, projection in zip(st.columns(2), "AB", names, maps, strict=True):
         how = f"{projection.kind} of the embeddings, by {colourings[colour].title}."
@@ -142,6 +143,7 @@ def two_runs(session: Session) -> None:
             "conflict is measured on their embeddings, without a head."
         )
     st.caption(_pair_notes(pair, wins if is_scored else None))
+    selection_card(session, pair[0])
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -160,7 +162,9 @@ def two_runs(session: Session) -> None:
 
 
 def _pair_notes(pair: list[RunView], wins: list[np.ndarray] | None) -> str:
-    notes = [f"Conflict is measured on the original graph, at τ = {pair[0].tau:g} for both."]
+    is_same = np.array_equal(pair[0].graph.edges, pair[1].graph.edges)
+    where = "the original graph" if is_same else "each run's own edges, which differ"
+    notes = [f"Conflict is measured on {where}, at τ = {pair[0].tau:g} for both."]
     for letter, view in zip("AB", pair, strict=True):
         if caveats := views.caveats(view, "method", "conflict"):
             notes.append(f"For {letter}. {caveats}")

@@ -21,7 +21,8 @@ def state_of(run: store.RunInfo) -> str:
     return "training elsewhere" if checkpoints.trains_elsewhere(run.id) else "interrupted"
 
 
-def run_actions(run: store.RunInfo, is_published: bool) -> None:
+def run_actions(run: store.RunInfo, is_published: bool, graph_title: str | None) -> None:
+    """`graph_title` is None for a graph from the catalogue."""
     owner, is_done = visitors.owner(), run.status != "training"
     is_own = owners.find(owner, "run", run.id) is not None
     # What the host does to a run, they do to the class's view of it too.
@@ -40,6 +41,11 @@ def run_actions(run: store.RunInfo, is_published: bool) -> None:
 
     options = {"max_chars": 120, "disabled": not is_own}
     params.shown(st.text_input, f"name-{run.id}", run.title, "Name", on_change=rename, **options)
+    if graph_title is not None:
+        key, change = f"graph-name-{run.fingerprint}", partial(_rename_graph, run)
+        params.shown(
+            st.text_input, key, graph_title, "Its graph's name", on_change=change, **options
+        )
     if st.button("Open", type="primary", key=f"open-{run.id}"):
         session.choose_run(run.id)
         go_to("conflict" if is_done else "train")
@@ -55,6 +61,10 @@ def run_actions(run: store.RunInfo, is_published: bool) -> None:
     with st.popover("Delete", disabled=not is_own, key=f"delete-{run.id}"):
         st.markdown(f"Delete **{plain(run.title)}**? This cannot be undone.")
         st.button("Delete it", type="primary", key=f"really-{run.id}", on_click=delete)
+
+
+def _rename_graph(run: store.RunInfo, name: str) -> None:
+    owners.give(visitors.owner(), "graph", run.fingerprint, name.strip())
 
 
 def damaged_files() -> None:

@@ -5,6 +5,8 @@ import ipaddress
 import os
 import secrets
 import shutil
+import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -83,7 +85,18 @@ def own_graphs(owner: str, runs: list[store.RunInfo]) -> dict[str, str]:
     for key, held in owners.held_by(owner, "graph").items():
         if title := store.graph_title(key):
             titles[key] = held.name or title
-    return titles
+    counts = Counter(titles.values())
+    return {
+        key: _dated(key, title) if counts[title] > 1 else title for key, title in titles.items()
+    }
+
+
+def _dated(fingerprint: str, title: str) -> str:
+    """Files of one name are told apart by when each was read."""
+    with suppress(OSError):
+        read = time.localtime(store.graph_path(fingerprint).stat().st_mtime)
+        return f"{title} ({time.strftime('%d %b, %H:%M:%S', read)})"
+    return title
 
 
 def check_graph(owner: str, key: str, runs: list[store.RunInfo]) -> None:

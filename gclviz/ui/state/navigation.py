@@ -9,6 +9,7 @@ from gclviz.files import RESOURCES
 PAGES = (
     "train",
     "conflict",
+    "change",
     "health",
     "edges",
     "embeddings",

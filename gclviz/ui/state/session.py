@@ -1,5 +1,7 @@
 """The one graph, run and selection that all pages share."""
 
+import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +9,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from gclviz.analysis.memo import memoised
 from gclviz.figures.scene import NONE
 from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import node_key
 from gclviz.jobs import training as queue
 from gclviz.jobs.training import TrainingStatus
 from gclviz.results.run import Run
@@ -16,6 +20,15 @@ from gclviz.settings import SPECS
 from gclviz.storage import owners, store
 from gclviz.training.api import new_run
 from gclviz.ui.state import access, params, visitors, work
+
+_IN_ADDRESS = 400  # the most selected nodes that the URL lists
+_REMEMBERED = 10  # larger selections, for the Back button
+
+
+@memoised
+def _tag(graph: Graph) -> str:
+    """Of its nodes in their order, so that a selection passes to a changed graph, and no other."""
+    return node_key(graph)[:4] + hashlib.sha256("".join(graph.node_names).encode()).hexdigest()[:2]
 
 
 @dataclass(frozen=True)
@@ -30,15 +43,28 @@ class Session:
         node = self.graph.index_of.get(params.get("node")) if params.get("node") else None
         if node is not None:
             return np.array([node])
-        fingerprint, nodes = st.session_state.get("selection", ("", NONE))
-        return nodes if fingerprint == self.graph.fingerprint else NONE
+        tag, _, listed = params.get("nodes").partition("-")
+        if tag != _tag(self.graph):
+            return NONE
+        if listed.startswith("many"):
+            return st.session_state.get("selections", {}).get(listed, NONE)
+        return self._among(map(int, re.findall(r"\d{1,9}", listed)))
+
+    def _among(self, nodes: Iterable[int]) -> np.ndarray:
+        return np.unique(np.array([n for n in nodes if 0 <= n < self.graph.num_nodes], np.int64))
 
     def select(self, nodes: Iterable[int]) -> None:
-        chosen = np.unique(np.array([n for n in nodes if 0 <= n < self.graph.num_nodes], np.int64))
-        params.forget("node")
-        st.session_state["selection"] = self.graph.fingerprint, chosen if len(chosen) > 1 else NONE
+        chosen, tag = self._among(nodes), _tag(self.graph)
+        params.forget("node", "nodes", "cluster")
         if len(chosen) == 1:
             params.put("node", self.graph.names[chosen[0]])
+        elif len(chosen) > _IN_ADDRESS:
+            key = "many" + hashlib.sha256(tag.encode() + chosen.tobytes()).hexdigest()[:8]
+            earlier = list(st.session_state.get("selections", {}).items())[-_REMEMBERED:]
+            st.session_state["selections"] = dict(earlier) | {key: chosen}
+            params.put("nodes", f"{tag}-{key}")
+        elif len(chosen):
+            params.put("nodes", f"{tag}-{'.'.join(map(str, chosen))}")
 
     def pick(self, nodes: list[int]) -> None:
         """A click or a lasso. A click on the selected node lets go of it."""
@@ -79,13 +105,23 @@ def open_run(identity: str, title: str) -> Session:
 
 
 def choose_graph(key: str) -> None:
-    params.forget("run", "node", "method", "epoch", "sample", *SPECS)
+    params.forget("run", "node", "nodes", "by", "cluster", "method", "epoch", "sample", *SPECS)
     params.put("graph", key)
 
 
 def choose_run(identity: str) -> None:
     params.forget("method", "epoch", *SPECS)
     params.put("run", identity)
+
+
+def succeed(identity: str, successor: str | None) -> None:
+    """Stopping a run gives it a new id, while earlier addresses still hold the old one."""
+    st.session_state.setdefault("successors", {})[identity] = successor or ""
+    choose_run(successor) if successor else params.forget("run")
+
+
+def successor_of(identity: str) -> str | None:
+    return st.session_state.get("successors", {}).get(identity)
 
 
 def train(graph: Graph, method: str, chosen: Mapping[str, Any], keep: bool = True) -> Run:

@@ -6,7 +6,6 @@ import numpy as np
 import streamlit as st
 
 from gclviz.analysis.health.checks import collapse_note
-from gclviz.analysis.layout import layout_of
 from gclviz.analysis.projection import pca_of
 from gclviz.figures import training
 from gclviz.figures.colouring import by_class
@@ -23,6 +22,8 @@ from gclviz.ui.state import params, visitors, work
 from gclviz.ui.state import session as sessions
 from gclviz.ui.state.session import Session
 from gclviz.ui.text import errors_shown, plain, terms
+from gclviz.ui.widgets import view as views
+from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.offers import follow_elsewhere
 
@@ -50,18 +51,22 @@ def job_buttons(session: Session) -> None:
     else:
         st.button("Pause", icon=":material/pause:", on_click=queue.pause, args=job)
     st.button("Step", icon=":material/skip_next:", on_click=queue.pause, args=job, help="One epoch")
-    if st.button("Stop", icon=":material/stop:", help="End here, and score what it has learned"):
+    if st.button(
+        "Stop", icon=":material/stop:", help="End here, and score what it has learned", key="stop"
+    ):
         with errors_shown():
             stopped = queue.stop(*job)
-            sessions.choose_run(stopped.id) if stopped else params.forget("run")
+            sessions.succeed(run.id, stopped.id if stopped else None)
             st.rerun()
 
 
 def live_view(session: Session) -> None:
     under_way = session.status is not None and not session.status.error
-    xy = work.compute("Laying out the graph", layout_of, session.graph)
+    xy = views.layout(session.graph)
     refreshed = st.fragment(_refreshed, run_every=_REFRESH_SECONDS if under_way else None)
     refreshed(session, under_way, xy)
+    if session.run and session.run.snapshots:
+        selection_card(session, RunView.of(session.run))
 
 
 def _refreshed(session: Session, under_way: bool, xy: np.ndarray) -> None:
@@ -73,7 +78,7 @@ def _refreshed(session: Session, under_way: bool, xy: np.ndarray) -> None:
         if status is None or status.error:
             st.rerun()
         run = status.run.until(status.epoch)
-    with st.container(height=74, border=False, vertical_alignment="center"):
+    with st.container(key="scores", vertical_alignment="center"):
         if status and status.error:
             st.error(plain(status.error), icon=":material/error:")
         elif status:

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from gclviz.analysis.anomalies import Detection
+from gclviz.graphs.anomaly_class import anomaly_class
 from gclviz.results.run import Run
 from gclviz.results.view import RunView
 from gclviz.storage import store
@@ -40,6 +42,10 @@ def _badges(run: Run, epoch: int | None) -> list[str]:
         badges.append(":gray-badge[Stopped early]")
     if run.additions:
         badges.append(":yellow-badge[Uses additions]")
+    if run.protocol.anomaly:
+        is_scored = "anomaly_scores" in run.results
+        bad = Detection(run.graph, run.results).bad_class if is_scored else anomaly_class(run.graph)
+        badges.append(f":red-badge[Looks for “{plain(run.graph.class_names[bad])}”]")
     if run.saw_labels:
         badges.append(":violet-badge[Saw labels]")
     return badges

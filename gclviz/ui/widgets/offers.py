@@ -1,5 +1,7 @@
 """Getting a page its trained run: waiting for one, or offering to train."""
 
+import time
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,16 +19,15 @@ from gclviz.ui.state.navigation import go_to
 from gclviz.ui.state.session import Session
 from gclviz.ui.text import Halt, errors_shown, plain
 
+_FOLLOW_SECONDS = 1.5  # drawing a page takes the cores from the training that it shows
+
 
 def trained_run(session: Session) -> Run:
     """The session's run. Without one that has something to show, the page offers to train."""
     run, status = session.run, session.status
     if status and not status.error:
-        identity, owner, waits = status.run.id, visitors.owner(), not (run and run.snapshots)
-        work.rerun_when(
-            lambda: queue.status(identity, owner) is None or bool(waits and status.run.rows[1:])
-        )
-        if waits:
+        work.rerun_when(partial(_has_moved_on, session, visitors.owner(), time.monotonic()))
+        if not (run and run.snapshots):
             st.info(
                 "Training is about to begin."
                 + (f" You are number {status.place} in the queue." if status.place else "")
@@ -69,3 +70,14 @@ def offer_training(
         with errors_shown():
             sessions.train(graph, method, (changed_settings(base) if base else {}) | chosen)
             go_to("train")
+
+
+def _has_moved_on(session: Session, owner: str, drawn_at: float) -> bool:
+    """Whether training has ended, or has a later snapshot than the one on the page."""
+    assert session.run is not None
+    status, shown = queue.status(session.run.id, owner), session.run.snapshots[-1:]
+    if status is None or status.error:
+        return True
+    newest = status.run.until(status.epoch).snapshots[-1:]
+    is_due = not shown or time.monotonic() - drawn_at > _FOLLOW_SECONDS
+    return is_due and [each.epoch for each in newest] != [each.epoch for each in shown]

@@ -1,9 +1,9 @@
 """The pickers for the graph, the run and the selection."""
 
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import fields
 
-import numpy as np
 import streamlit as st
 
 from gclviz.analysis.spread import feature_spread
@@ -12,7 +12,7 @@ from gclviz.formatting import score_text
 from gclviz.graphs import generated
 from gclviz.graphs.catalogue import CATALOGUE, catalogue_key
 from gclviz.graphs.downloads import is_present
-from gclviz.graphs.graph import Graph
+from gclviz.graphs.lookup import matching
 from gclviz.jobs import training as queue
 from gclviz.registry import METHODS, default_method
 from gclviz.results.run import GIVEN
@@ -26,6 +26,10 @@ from gclviz.ui.state.session import Session
 from gclviz.ui.text import errors_shown, plain, terms
 
 _LOOK_AROUND_SECONDS = 3
+_SEARCHING = (
+    "Type a name or part of one, any value in your columns, a word, or a condition such as "
+    "`degree > 20` or `class: Theory`. What is selected is described under the maps."
+)
 _LOST_RUN = "The run in that link was deleted, is damaged, or is someone else's."
 
 
@@ -34,7 +38,9 @@ def open_session(train_at_first: bool = True) -> Session:
     runs, key, identity = sessions.visible_runs(), params.get("graph"), params.get("run")
     failed = queue.status(identity, visitors.owner())
     if identity and not failed and identity not in (each.id for each in runs):
-        if not work.compute("Opening the link", access.adopt_linked, visitors.owner(), identity):
+        if (successor := sessions.successor_of(identity)) is not None:
+            identity = successor
+        elif not work.compute("Opening the link", access.adopt_linked, visitors.owner(), identity):
             st.toast(_LOST_RUN, icon=":material/link_off:", duration="long")
             params.forget("run")
         runs = sessions.visible_runs()
@@ -107,7 +113,7 @@ def _graph_picker(key: str, runs: list[store.RunInfo]) -> None:
         key if key in titles else None,
         "Graph",
         list(titles),
-        format_func=_distinct(titles).__getitem__,
+        format_func=distinct_labels(titles).__getitem__,
         on_change=sessions.choose_graph,
         help="Bring your own on the Data page.",
     )
@@ -124,11 +130,11 @@ def _graph_picker(key: str, runs: list[store.RunInfo]) -> None:
                 _dials(key)
 
 
-def _distinct(labels: dict[str, str]) -> dict[str, str]:
+def distinct_labels(labels: dict[str, str]) -> dict[str, str]:
     """A select box knows its options by their labels, so no two may be the same."""
-    repeated = [label for label in labels.values() if list(labels.values()).count(label) > 1]
+    counts = Counter(labels.values())
     return {
-        key: f"{label} [{key[:4]}]" if label in repeated else label for key, label in labels.items()
+        key: f"{label} [{key[:4]}]" if counts[label] > 1 else label for key, label in labels.items()
     }
 
 
@@ -157,22 +163,26 @@ def _dials(key: str) -> None:
 
 def run_labels(runs: list[store.RunInfo], distinct: bool = True) -> dict[str, str]:
     """Each run's method or name, with the settings that set it apart from its like."""
-    labels = {}
+    kinds = defaultdict(list)
     for each in runs:
-        info = METHODS.get(each.method, GIVEN)
-        title = each.own_title or info.title
-        kind = each.method, each.fingerprint, each.preset
-        alike = [o.settings for o in runs if (o.method, o.fingerprint, o.preset) == kind]
+        kinds[each.method, each.fingerprint, each.preset].append(each)
+    labels = {}
+    for alike in kinds.values():
+        info = METHODS.get(alike[0].method, GIVEN)
         apart = [
-            n for n in info.setting_names if any(o.get(n) != each.settings.get(n) for o in alike)
+            name
+            for name in info.setting_names
+            if any(each.settings.get(name) != alike[0].settings.get(name) for each in alike)
         ]
-        details = [f"{name} {as_text(each.settings.get(name))}" for name in apart[:3]]
-        stopped = [f"stopped at {each.epoch}"] if each.status == "stopped" else []
-        parts = [each.name] if each.name else [title, *details, *stopped]
-        if each.preset != Settings.preset and info is not GIVEN:
-            parts.insert(1, f"{each.preset} preset")
-        labels[each.id] = ", ".join(parts)
-    return _distinct(labels) if distinct else labels
+        for each in alike:
+            details = [f"{name} {as_text(each.settings.get(name))}" for name in apart[:3]]
+            stopped = [f"stopped at {each.epoch}"] if each.status == "stopped" else []
+            parts = [each.name] if each.name else [each.own_title or info.title, *details, *stopped]
+            if each.preset != Settings.preset and info is not GIVEN:
+                parts.insert(1, f"{each.preset} preset")
+            labels[each.id] = ", ".join(parts)
+    labels = {each.id: labels[each.id] for each in runs}
+    return distinct_labels(labels) if distinct else labels
 
 
 def score_of(listed: store.RunInfo, kind: str) -> str:
@@ -194,17 +204,20 @@ def _run_picker(current: store.RunInfo | None, runs: list[store.RunInfo]) -> Non
 
 
 def selection_box(session: Session) -> None:
-    def search(words: str) -> None:
-        found = matching(session.graph, words.strip())
-        session.select(found)
-        if words.strip() and not len(found):
-            st.toast(f"No node's name holds “{plain(words)}”.")
+    def search(typed: str) -> None:
+        if not (words := typed.strip()):
+            session.select([])
+        elif len(found := matching(session.graph, words)):
+            session.select(found)
+        else:
+            st.toast(f"No name, column or word matches “{plain(words)}”. The selection stays.")
 
     nodes = session.selection
     name = session.graph.names[nodes[0]] if len(nodes) == 1 else ""
     with st.sidebar:
-        hint = f"{len(nodes):,} nodes selected" if len(nodes) > 1 else "Click, lasso or type a name"
-        params.shown(st.text_input, "node", name, "Selection", placeholder=hint, on_change=search)
+        hint = f"{len(nodes):,} nodes selected" if len(nodes) > 1 else "Click, lasso or search"
+        options = {"placeholder": hint, "help": _SEARCHING}
+        params.shown(st.text_input, "node", name, "Selection", on_change=search, **options)
         if len(nodes):
             st.button(
                 "Clear selection",
@@ -213,10 +226,3 @@ def selection_box(session: Session) -> None:
                 on_click=session.select,
                 args=([],),
             )
-
-
-def matching(graph: Graph, words: str) -> np.ndarray:
-    """The node with this very name, or else all whose names hold it."""
-    if not words or words in graph.index_of:
-        return np.array([graph.index_of[words]] if words else [], np.int64)
-    return np.flatnonzero([words.casefold() in name.casefold() for name in graph.names])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import streamlit as st
@@ -10,10 +12,12 @@ from gclviz.analysis.clusters import Clusters
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
 from gclviz.analysis.layout import layout_of
-from gclviz.analysis.projection import UMAP_MIN_NODES, pca_of, umap_of
+from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, pca_of, umap_of
 from gclviz.analysis.rewiring import LearnedGraph
+from gclviz.figures.colouring import Colouring, by_column
 from gclviz.figures.conflict import named
 from gclviz.figures.maps import Projection
+from gclviz.graphs.graph import Graph
 from gclviz.results.run import Run
 from gclviz.results.view import RunView, Topic, in_symbols
 from gclviz.training.checkpoints import trains_elsewhere
@@ -24,11 +28,34 @@ from gclviz.ui.widgets import sidebar, sliders
 from gclviz.ui.widgets.heading import heading
 from gclviz.ui.widgets.offers import offer_training, trained_run
 
+_Usual = TypeVar("_Usual")
+
 
 def current_view(run: Run, on: str = "original", epoch: int | None = None) -> RunView:
     """The run as the visitor's choices stand. It draws nothing."""
     view = RunView(run, **sliders.values_of(run), on=on, epoch=epoch)
-    return replace(view, column=params.among("column", view.measures))
+    colour = params.get("by") if params.get("by") in _own_columns(run.graph) else None
+    return replace(view, column=params.among("column", view.measures), colour=colour)
+
+
+def _own_columns(graph: Graph) -> list[str]:
+    return [] if graph.table is None else list(graph.table)
+
+
+def colouring(view: RunView, usual: _Usual) -> Colouring | _Usual:
+    """Draw the picker of the graph's own columns. `usual` holds while none is chosen."""
+    if columns := _own_columns(view.graph):
+        with st.sidebar:
+            params.shown(
+                st.selectbox,
+                "by",
+                view.colour or "",
+                "Colour by a column",
+                ["", *columns],
+                format_func=lambda name: name or "None",
+                help="One of your own columns, in place of the colours of the embeddings' map.",
+            )
+    return usual if view.colour is None else by_column(view.graph, view.colour)
 
 
 def view_if_trained(session: Session) -> RunView | None:
@@ -43,13 +70,14 @@ def open_view(
     idle: Sequence[str] = (),
     epoch: int | None = None,
     on: str = "original",
+    has_epochs: bool = True,
 ) -> RunView:
     """Draw the heading and the sliders in `names`. Those in `idle` have no effect just now."""
     run = trained_run(session)
     with st.sidebar:
         for name in names:
             sliders.slider(name, run.default(name), run.graph, disabled=name in idle)
-        view = current_view(run, on, _epoch_slider(run, epoch))
+        view = current_view(run, on, _epoch_slider(run, epoch) if has_epochs else None)
         with st.container():
             offer_retraining(view)
     sidebar.selection_box(session)
@@ -108,8 +136,15 @@ def clustering(view: RunView) -> Clusters:
     return work.compute("Clustering", view.clustering)
 
 
-def layout(view: RunView) -> np.ndarray:
-    return work.compute("Laying out the graph", layout_of, view.graph)
+def layout(graph: Graph) -> np.ndarray:
+    """It draws the choice of geography, for a graph that has one."""
+    place = "edges"
+    if graph.positions is not None:
+        about = "Geography takes latitude and longitude. Any node without them lies underneath."
+        with st.sidebar:
+            picker = partial(st.segmented_control, required=True, help=about)
+            place = params.choice(picker, "Place by", "place", ("geography", "edges"))
+    return work.compute("Laying out the graph", layout_of, graph, place == "geography")
 
 
 def projection(session: Session, view: RunView) -> Projection:
@@ -126,4 +161,20 @@ def projection(session: Session, view: RunView) -> Projection:
         why = " UMAP is not ready yet."
     return Projection(
         work.compute("Projecting", pca_of, snapshot), "PCA", why + collapse_note(snapshot)
+    )
+
+
+def aligned_maps(
+    session: Session, first: Run, second: Run, called: str
+) -> tuple[Projection, Projection]:
+    """The second is made to match the first, which is `called` so."""
+    a, b = first.snapshot(), second.snapshot()
+    possible = first.graph.num_nodes >= UMAP_MIN_NODES and not session.status
+    # The second map starts from the first, which is therefore ready too.
+    if possible and (xy := work.eventually("UMAP", umap_of, b, a)) is not None:
+        own = work.compute("Projecting", umap_of, a)
+        return Projection(own, "UMAP"), Projection(xy, "UMAP", f" It starts from {called}.")
+    own, xy = (work.compute("Projecting", pca_of, each) for each in (a, b))
+    return Projection(own, "PCA"), Projection(
+        aligned(xy, own), "PCA", f" Turned to match {called}."
     )
