@@ -55,6 +55,12 @@ class SettingOptions(TypedDict, total=False):
     tail_degree: int
     warmup: float
     window: int
+    walk_steps: int
+    restart: float
+    queue: int
+    width: int
+    similarity_weight: float
+    threshold_step: float
 
 
 class TrainingOptions(SettingOptions, total=False):

@@ -27,10 +27,12 @@ class MethodInfo:
     # infonce: trains on the loss that conflict describes. structure: learns edges.
     # labels: its own loss reads the training labels. clusters: trains with the cluster count.
     # prototypes: yields its own. own-views: draws its views in its own way.
+    # frozen: it is not fine-tuned unless the scheme says so.
     traits: str = ""
     encoders: tuple[str, ...] = ("gcn", "gat", "gin", "geniepath")
     encoder_limit: str = "it passes no messages"  # why it takes no other encoder
     passes: int = 2  # through the encoder in one step, which the memory estimate counts
+    also: str = ""  # single settings that it has from other groups
     # The rest is for what users bring.
     like: str = ""  # the built-in method whose presets it takes
     own_settings: Mapping[str, Any] = field(default_factory=dict)  # with their defaults
@@ -44,7 +46,9 @@ class MethodInfo:
     @property
     def setting_names(self) -> tuple[str, ...]:
         groups = {"run", *self.groups.split()}
-        return (*(name for name, spec in SPECS.items() if spec.group in groups), *self.own_settings)
+        also = self.also.split()
+        shared = (name for name, spec in SPECS.items() if spec.group in groups or name in also)
+        return (*shared, *self.own_settings)
 
     @property
     def is_runnable(self) -> bool:
@@ -83,6 +87,11 @@ METHODS = {info.name: info for info in (
         f"{_GRACE} structure kmeans discount",
         "ReGCL that spares negatives in the anchor's cluster. gclviz's own variant, from no paper.",
         "infonce structure clusters prototypes", *_ONLY_GCN),
+    MethodInfo(
+        "auto", "Auto (ours)", "auto:Auto", "training views head kmeans discount width",
+        "The best embeddings that gclviz can make: four kinds, of which validation picks a mix. "
+        "gclviz's own recipe, from no paper.",
+        "clusters prototypes own-views", also="weight_decay negatives"),
     MethodInfo(
         "grace", "GRACE", "grace:Grace", _GRACE,
         "InfoNCE between two randomly damaged views of the graph.", "infonce"),
@@ -129,6 +138,14 @@ METHODS = {info.name: info for info in (
         "deepwalk", "DeepWalk", "deepwalk:DeepWalk", f"{_NETWORK} walks",
         "Tells nodes that meet on a short random walk from random pairs.",
         "", SPECS["encoder"].choices, passes=1),
+    MethodInfo(
+        "gcc", "GCC", "gcc:GCC", "training labels subgraphs",
+        "Tells whether two random subgraphs surround the same node, by their shape alone.",
+        "frozen", also="weight_decay hidden dropout tau batch_size momentum"),
+    MethodInfo(
+        "care-gnn", "CARE-GNN", "care_gnn:CareGNN", "width care",
+        "A detector that hears only the neighbours whose predicted labels are most like a node's.",
+        "labels", passes=1, also="weight_decay finetune_epochs finetune_rate averaging patience"),
     MethodInfo(
         "supervised", "Supervised", "base:Method", "labels encoder",
         "End-to-end cross-entropy, with no pre-training.", "labels", passes=1),
@@ -225,7 +242,7 @@ def _preset(info: MethodInfo, graph: "Graph", chosen: Mapping[str, Any]) -> dict
     name, task = chosen.get("preset", Settings.preset), chosen["task"]
     tables = presets.tables(name, info.like or info.name, task, graph)
     is_tuned_on_labels = chosen.get("scheme", "auto") not in ("auto", "frozen")
-    if task == "anomaly" or is_tuned_on_labels:
+    if "encoder" in info.groups and (task == "anomaly" or is_tuned_on_labels):
         tables += presets.tables(name, "supervised", task, graph)
     offered = [table["encoder"] for table in tables if table.get("encoder") in info.encoders]
     encoder = chosen.get("encoder", offered[-1] if offered else Settings.encoder)
@@ -261,7 +278,7 @@ def _scheme(info: MethodInfo, settings: Settings) -> str:
     if settings.scheme != "auto":
         return settings.scheme
     tunes = "labels" in info.groups and (info.has("labels") or settings.task == "anomaly")
-    return "decoupled" if tunes else "frozen"
+    return "decoupled" if tunes and not info.has("frozen") else "frozen"
 
 
 def _refuse_mismatch(info: MethodInfo, settings: Settings, graph: "Graph") -> None:

@@ -168,7 +168,7 @@ class Settings:
         "Add and drop edges. Off: only their weights are learned, and δ is ignored.")
 
     batch_size: int = _setting(
-        32, "supcon", "Batch size", "Labelled anchors per step, each with a partner of its class.",
+        32, "supcon", "Batch size", "Anchors per step, each with a partner.",
         low=2, high=4096)
     kappa: float = _setting(
         0.07, "soft", "κ, cluster temperature",
@@ -189,7 +189,7 @@ class Settings:
         high=10)
     momentum: float = _setting(
         0.99, "bootstrap", "Target momentum",
-        "The share of itself that the target encoder keeps at the first step. It rises to 1.",
+        "The share of itself that the target encoder keeps at each step. BGRL's rises to 1.",
         high=1)
     tail_degree: int = _setting(
         9, "grade", "Tail degree", "Nodes with up to this many neighbours borrow more.",
@@ -199,6 +199,24 @@ class Settings:
     window: int = _setting(
         5, "walks", "Window", "Steps of a random walk within which two nodes count as a pair.",
         low=1, high=100)
+    walk_steps: int = _setting(
+        256, "subgraphs", "Walk length", "Steps of the random walk that draws a node's subgraph.",
+        low=1, high=1024)
+    restart: float = _setting(
+        0.8, "subgraphs", "Restart", "The chance that a step leaves from the walk's first node.",
+        high=1)
+    queue: int = _setting(
+        16_384, "subgraphs", "Queue", "How many earlier subgraphs serve as negatives.",
+        low=1, high=2**20)
+    width: int = _setting(
+        64, "width", "Width", "The width of each layer that the method trains.", low=2, high=8192)
+    similarity_weight: float = _setting(
+        2.0, "care", "λ, similarity",
+        "The weight of the loss that teaches which neighbours are alike.", high=100)
+    threshold_step: float = _setting(
+        0.02, "care", "Threshold step",
+        "How far the share of neighbours that are kept moves in an epoch. It starts at a half.",
+        high=0.5)
 
     if TYPE_CHECKING:  # a user's method has more fields: see `with_values`
         def __getattr__(self, name: str) -> Any: ...

@@ -48,7 +48,7 @@ def fit_probe(
         part = z[nodes]
         return unit(to_tensor(part if isinstance(part, np.ndarray) else part.toarray(), cpu))
 
-    train = _thinned(split.train, labels, MAX_TRAINING_NODES // (10 if quick else 1))
+    train = thinned(split.train, labels, MAX_TRAINING_NODES // (10 if quick else 1))
     x = rows(train)
     # Centred and scaled, or embeddings that share one large direction would all look alike.
     centre, spread = x.mean(0), x.var(0, correction=0).sum().sqrt().clamp(min=1e-6)
@@ -69,7 +69,7 @@ def fit_probe(
     return np.concatenate([logits(slice(at, at + step), best) for at in range(0, z.shape[0], step)])
 
 
-def _thinned(nodes: np.ndarray, labels: np.ndarray, limit: int) -> np.ndarray:
+def thinned(nodes: np.ndarray, labels: np.ndarray, limit: int) -> np.ndarray:
     """About `limit` of the nodes, with at least one of each class."""
     firsts = nodes[np.unique(labels[nodes], return_index=True)[1]]
     return np.union1d(nodes[:: -(-len(nodes) // limit)], firsts)

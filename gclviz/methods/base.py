@@ -33,6 +33,7 @@ class Context:
     graph: Graph  # without its labels: a method gets the training ones through `Method.learn_from`
     settings: Settings
     code: Mapping[str, Any] = field(default_factory=dict)  # the user's, as in `MethodInfo`
+    classes: int = 0  # how many there are
 
     def __post_init__(self) -> None:
         self.device = pick_device(self.settings.device)
@@ -79,7 +80,7 @@ def checked_loss(loss: Any) -> Tensor:
 def build_method(info: MethodInfo, graph: Graph, settings: Settings) -> "Method":
     module, name = info.source.split(":")
     built_in = getattr(importlib.import_module(f"gclviz.methods.{module}"), name)
-    context = Context(graph.unlabelled, settings, info.code)
+    context = Context(graph.unlabelled, settings, info.code, graph.num_classes)
     if "class" not in info.code:
         return built_in(context).eval()
     # Its own torch layers draw from the global generator. So that its encoder still starts as a
@@ -123,6 +124,14 @@ class Method(nn.Module):
         """For users' code. The seed comes from the run's stream without moving it on, so that the
         views stay those of a built-in method at the same seed."""
         return seeded_globally(self.generator.clone_state())
+
+    def label_loss(self, logits: Tensor, usual: Tensor) -> Tensor:
+        """What fine-tuning descends, given every node's logits and their `usual` cross-entropy."""
+        return usual
+
+    def after_label_epoch(self) -> dict[str, float]:
+        """Called without gradient after each epoch of fine-tuning. Returns values to log."""
+        return {}
 
     def before_epoch(self, done: int) -> None:
         """Called without gradient, before each epoch and once more after the last."""

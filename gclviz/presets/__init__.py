@@ -3,10 +3,12 @@
 In each TOML file here, [METHOD.default] holds a method's general settings, [METHOD.anomaly] those
 for that task, and [METHOD.GRAPH] those on a known graph. They apply in that order. A sub-table
 named after an encoder applies when that encoder is in use. `like` names another entry, whose tables
-apply just before the method's own. A method ignores the settings that it lacks.
+apply just before the method's own. A method ignores the settings that it lacks. One that has no
+entry in tuned.toml keeps its `quick` settings there.
 
 A label-free method that detects anomalies or is fine-tuned then takes `supervised`'s tables too, so
-that every method which trains on labels is compared on one encoder.
+that every method which trains on labels is compared on one encoder. One with an encoder of its own
+does not.
 """
 
 import tomllib
@@ -54,9 +56,10 @@ def _family(file: str, method: str) -> list[dict[str, Any]]:
 
 def tables(preset: str, method: str, task: str, graph: "Graph") -> list[dict[str, Any]]:
     """Those that apply, the weakest first."""
+    is_tuned = method in _entries("tuned")
     return [
         member[key]
-        for file in _FILES[preset]
+        for file in _FILES["quick" if preset == "tuned" and not is_tuned else preset]
         for key in ("default", task, known_as(graph))
         for member in _family(file, method)
         if key in member

@@ -3,6 +3,8 @@
 import math
 import statistics
 import time
+import uuid
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,10 +15,12 @@ from gclviz.analysis.snapshot import Snapshot
 from gclviz.container import prefixed, section
 from gclviz.errors import GclvizError
 from gclviz.methods.base import build_method
+from gclviz.nn.mixture import USUAL_MIX, Mixture
 from gclviz.ops.device import describe_device, memory_errors, to_numpy
 from gclviz.results.run import Run
 from gclviz.training import recording
 from gclviz.training.memory import refuse_oversized
+from gclviz.training.mixing import choose_mix, in_words
 from gclviz.training.plan import PRETRAINING, plan_of
 from gclviz.training.stages import FineTuning, Stage, copy_of, pretraining
 
@@ -127,9 +131,21 @@ class Trainer:
         start = recording.take_snapshot(self.method, 0, stage.name, extras)
         if self.score_start:
             started = time.perf_counter()
-            self._keep_as_untrained(self.run.protocol.frozen(start.embeddings)[0])
+            scored = start
+            if mixture := self._choose_mix():  # the null gets the same choice as the trained model
+                scored = recording.take_snapshot(self.method, 0, stage.name, extras=False)
+                mixture.use(USUAL_MIX)
+            self._keep_as_untrained(self.run.protocol.frozen(scored.embeddings)[0])
             self.seconds -= time.perf_counter() - started  # it is no part of training
         self.observe(start)
+
+    def _choose_mix(self) -> Mixture | None:
+        """Not for anomalies: one fold's validation nodes are the other folds' test nodes."""
+        encoder, protocol = self.method.encoder, self.run.protocol
+        if not isinstance(encoder, Mixture) or protocol.anomaly or not protocol.splits:
+            return None
+        encoder.use(choose_mix(encoder, self.method.context.exact, protocol))
+        return encoder
 
     def _epoch(self, stage: Stage) -> None:
         run, started = self.run, time.perf_counter()
@@ -146,6 +162,8 @@ class Trainer:
             if run.protocol.anomaly:  # folds show as they finish
                 metrics, run.results = run.protocol.results(self.logits)
                 run.metrics = metrics | self.untrained
+        if stage.finished and (mixture := self._choose_mix()):
+            run.notes = [*run.notes, f"Validation nodes chose the mix: {in_words(mixture.mix)}."]
         looks = recording.looks_per_stage(run.graph)
         if self._is_shown and (stage.finished or stage.done % -(-stage.epochs // looks) == 0):
             self.observe()
@@ -170,7 +188,8 @@ class Trainer:
         run.rows[-1] = run.rows[-1] | recording.live_measures(
             run, snapshot, self.method.context.exact.graph, probe
         )
-        if stage.finished or self.looks % _LOOKS_PER_COSINE == 0:
+        is_due = stage.finished or self.looks % _LOOKS_PER_COSINE == 0
+        if is_due and "subgraphs" not in run.info.groups:  # there, one costs more than the training
             run.rows[-1] = run.rows[-1] | recording.view_measures(self.method, snapshot)
         self.looks += 1
         run.snapshots = recording.with_snapshot(run.snapshots, snapshot)
@@ -184,9 +203,12 @@ class Trainer:
             method.load_state_dict(self.origin)
             stage, own_loss, epoch = PRETRAINING, True, run.settings.epochs
             run.frames = run.until(epoch).frames
-        if not run.snapshots or run.snapshot().epoch != epoch:
+        if run.snapshots and run.snapshot().epoch == epoch:
+            # Under a new token, or views would keep what they cached of the unfinished run.
+            final = replace(run.snapshot(), token=uuid.uuid4().hex)
+        else:
             final = recording.take_snapshot(method, epoch, stage, own_loss)
-            run.snapshots = recording.with_snapshot(run.snapshots, final)
+        run.snapshots = recording.with_snapshot(run.snapshots, final)
         run.weights = {name: to_numpy(value).copy() for name, value in method.state_dict().items()}
         protocol = run.protocol
         metrics, run.results = (

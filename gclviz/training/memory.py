@@ -29,7 +29,9 @@ GB = 2**30
 def _widths(graph: Graph, info: MethodInfo, settings: Settings) -> list[int]:
     """Of the features, and of each layer's output."""
     features = SPECTRAL_WIDTH if graph.features is None else graph.features.shape[1]
-    if "encoder" not in info.groups:
+    if "width" in info.groups:
+        return [features, settings.width * (1 if "care" in info.groups else 6)]  # all of `Mixture`
+    if "hidden" not in info.setting_names:
         return [features, features]
     heads = GAT_HEADS if settings.encoder == "gat" else 1
     return [features, *(width * heads for width in settings.hidden[:-1]), settings.hidden[-1]]
@@ -42,6 +44,13 @@ def candidate_count(graph: Graph, hops: int) -> float:
     reached = (two_hop_paths / 2 * growth**hop for hop in range(hops - 1))
     found = graph.num_edges + sum(min(each, path_budget(graph)) for each in reached)
     return min(found, graph.num_nodes**2 / 2)
+
+
+def _subgraph_bytes(graph: Graph, settings: Settings) -> float:
+    """For each node. Every subgraph is kept, and fine-tuning keeps their activations too."""
+    first_hop = np.minimum(graph.degrees, settings.restart * settings.walk_steps).mean()
+    size = min(1 + first_hop + (1 - settings.restart) * settings.walk_steps, graph.num_nodes)
+    return size * (400 + 24 * sum(settings.hidden) * (settings.scheme != "frozen"))
 
 
 def memory_needed(graph: Graph, info: MethodInfo, settings: Settings) -> float:
@@ -58,7 +67,11 @@ def memory_needed(graph: Graph, info: MethodInfo, settings: Settings) -> float:
 
     is_sparse = hasattr(graph.features, "nnz") and settings.feature_scaling != "standard"
     activations = max(4 * value * info.passes * sum(widths[1:]), 16 * widths[-1])
-    per_node = activations + 16 * head + (6 if is_sparse else 18) * widths[0]
+    per_node: float = activations + 16 * head + (6 if is_sparse else 18) * widths[0]
+    if "care" in info.groups:  # it filters and averages the features themselves
+        per_node += 16 * widths[0]
+    if "subgraphs" in info.groups:
+        per_node += _subgraph_bytes(graph, settings)
     snapshots = min(SNAPSHOT_BYTES, 2 * MAX_SNAPSHOTS * nodes * (widths[-1] + head))
 
     drawn = negatives_drawn(nodes, settings.negatives)
@@ -94,7 +107,7 @@ def _smaller(info: MethodInfo, settings: Settings) -> Iterator[dict[str, Any]]:
         if getattr(settings, name) > (usual := getattr(Settings, name)):
             yield (sparser := sparser | {name: usual})
     hidden = settings.hidden
-    while "encoder" in info.groups and max(hidden) > 16:
+    while "hidden" in info.setting_names and max(hidden) > 16:
         hidden = tuple(max(1, width // 2) for width in hidden)
         narrows_head = "head" in info.groups and settings.head > hidden[-1]
         narrower = {"hidden": hidden} | ({"head": hidden[-1]} if narrows_head else {})

@@ -148,10 +148,13 @@ class FineTuning(Stage):
         else:
             score = self._judge(logits := self._logits(view))
         trained = logits.index_select(0, self.train_nodes)
-        loss = F.cross_entropy(trained, self.train_labels, self.class_weights)
+        usual = F.cross_entropy(trained, self.train_labels, self.class_weights)
+        loss = self.method.label_loss(logits, usual)
         if self.uses_method_loss:
             loss = loss + self.method.loss()
-        return {"loss": self._descend([loss]), "validation": score}
+        record = {"loss": self._descend([loss]), "validation": score}
+        with torch.no_grad():
+            return record | self.method.after_label_epoch()
 
     @torch.no_grad()
     def conclude(self) -> np.ndarray:

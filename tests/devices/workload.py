@@ -24,6 +24,7 @@ DENSE_FEATURES = random_graph(90, 240)
 SPARSE_FEATURES = generate(Recipe(nodes=90))
 LARGE = random_graph(1300, 4000)  # enough for sampled sums, with a hub that is sampled too
 _SMALL = {"hidden": (32, 8), "head": 8, "epochs": 2, "finetune_epochs": 2, "warmup": 0}
+_SMALL |= {"width": 8, "walk_steps": 4}
 
 TRAININGS = {name: (DENSE_FEATURES, name, {}) for name in METHODS} | {
     "regcl sampled": (LARGE, "regcl", {"negatives": 64}),

@@ -16,6 +16,7 @@ from tests.samples import random_graph, star
 
 GRAPH = random_graph(90, 240)
 SMALL = {"hidden": (8, 8), "head": 8, "epochs": 4, "finetune_epochs": 3, "device": "cpu"}
+SMALL |= {"width": 8, "walk_steps": 4}
 
 
 def small(name, **more):
@@ -87,7 +88,7 @@ def test_a_mismatch_is_refused_with_its_reason(name, settings, reason):
 @pytest.mark.parametrize("preset", ["quick", "paper", "tuned"])
 def test_every_preset_resolves_with_every_encoder(name, preset, monkeypatch):
     info, graph = METHODS[name], replace(GRAPH, labels=np.arange(90) % 2, class_names=())
-    encoders = [{"encoder": each} for each in info.encoders if "encoder" in info.groups]
+    encoders = [{"encoder": each} for each in info.encoders if "encoder" in info.setting_names]
     for key in ("", "anomaly", *presets._KNOWN_GRAPHS.values()):
         monkeypatch.setattr(presets, "known_as", lambda graph, key=key: key)
         for chosen in [{}, *encoders]:

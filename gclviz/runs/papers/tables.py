@@ -66,7 +66,7 @@ TABLES = {
             "Propagation": "propagation", "Untrained encoder": "untrained", "DeepWalk": "deepwalk",
             "GAE": "gae", "DGI": "dgi", "DCI": "dci", "GRACE": "grace", "MVGRL": "mvgrl",
             "BGRL": "bgrl", "GCA": "gca", "CCA-SSG": "cca-ssg", "GRADE": "grade", "ReGCL": "regcl",
-            "Cluster ReGCL (ours)": "cluster-regcl",
+            "Cluster ReGCL (ours)": "cluster-regcl", "Auto (ours)": "auto",
         })),
     "ablation": PaperTable(
         "ReGCL without each of its parts", "Ji et al., ReGCL, Fig. 4, which prints no numbers",
@@ -79,11 +79,11 @@ TABLES = {
     "clusterscl-gat": _two_stage("gat"),
     "anomaly": PaperTable(
         "Anomaly detection, joint and decoupled", f"{_SLIDES}, DCI's Table 2", "auc", _FRAUD,
-        {"Joint CARE-GNN": None}
+        _rows({"Joint CARE-GNN": "care-gnn"})
         | _rows({"Joint GAT": "supervised"}, encoder="gat")
         | _rows({"Joint GeniePath": "supervised"}, encoder="geniepath")
         | _rows({"Joint GIN": "supervised", "GAE": "gae", "RW": "deepwalk"}, encoder="gin")
-        | {"GCC": None}
+        | _rows({"GCC": "gcc"})
         | _rows({"DGI": "dgi", "DCI": "dci", "Soft DCI (ours)": "soft-dci"}, encoder="gin")),
     "multitask": PaperTable(
         "Anomaly detection, multi-task", f"{_SLIDES}, DCI's Table 4", "auc", _FRAUD,
