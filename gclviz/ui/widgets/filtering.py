@@ -1,22 +1,21 @@
 """The Edges page's section on CARE-GNN's filter."""
 
+import numpy as np
 import streamlit as st
 
 from gclviz.figures.filtering import filter_map, threshold_curves
 from gclviz.figures.scene import Scene
 from gclviz.results.filtering import neighbour_filter
-from gclviz.results.view import RunView
+from gclviz.results.run import Run
 from gclviz.ui.state import work
 from gclviz.ui.state.session import Session
-from gclviz.ui.widgets import view as views
 from gclviz.ui.widgets.chart import chart
 
 HEIGHT = 420
 
 
-def kept_edges(session: Session, view: RunView) -> None:
+def kept_edges(session: Session, run: Run, xy: np.ndarray) -> None:
     """Draws nothing for a run of another method."""
-    run = view.run
     if (found := work.compute("Filtering neighbours", neighbour_filter, run)) is None:
         return
     whose = "The last fold's model" if run.protocol.anomaly else "The model"
@@ -31,7 +30,7 @@ def kept_edges(session: Session, view: RunView) -> None:
     st.markdown(words)
     left, right = st.columns([3, 2])
     with left:
-        figure = filter_map(Scene(view.graph, session.selection), views.layout(view), found)
+        figure = filter_map(Scene(run.graph, session.selection), xy, found)
         chart("care-edges", figure, HEIGHT, session.pick)
     with right:
         chart("care-threshold", threshold_curves(run.history), HEIGHT)
