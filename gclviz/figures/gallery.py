@@ -18,14 +18,18 @@ from gclviz.figures import (
     health,
     maps,
     neighbourhood,
+    sweep_gallery,
     training,
 )
 from gclviz.figures.colouring import by_class
 from gclviz.figures.scene import Scene
 from gclviz.figures.style import Figure, text
 from gclviz.options import ViewOptions
+from gclviz.results.bad_class import anomaly_note
 from gclviz.results.run import Run
 from gclviz.results.view import RunView, Topic
+from gclviz.runs.across_graphs import Sweeps
+from gclviz.runs.sweep import Sweep
 from gclviz.settings import suggest
 
 if TYPE_CHECKING:
@@ -79,7 +83,7 @@ def _folds(view: RunView) -> Figure:
 
 def _suspects(view: RunView) -> Figure:
     scores = anomalies.by_score(_detection(view))
-    scene = Scene(view.graph, importance=scores.values)
+    scene = Scene(view.graph, importance=scores.values, selectable=False)
     return maps.embedding_map(scene, _projection(view, view.epoch), scores)
 
 
@@ -157,17 +161,23 @@ def figures_of(run: Run) -> list[str]:
     return [name for name, each in FIGURES.items() if all(n.is_met(run) for n in each.needs)]
 
 
-def build(view: RunView, name: str) -> Figure:
+def check_figure(run: Run, name: str) -> None:
     if name not in FIGURES:
         raise GclvizError(f"There is no figure {name!r}. {suggest(name, FIGURES)}")
-    entry = FIGURES[name]
-    for need in entry.needs:
-        if not need.is_met(view.run):
+    for need in FIGURES[name].needs:
+        if not need.is_met(run):
             raise GclvizError(f"The {name} figure needs {need.words}, which this run lacks.")
+
+
+def build(view: RunView, name: str) -> Figure:
+    check_figure(view.run, name)
+    entry = FIGURES[name]
     spec = entry.draw(view)
     notes = list(map(str, view.caveats(entry.topic))) if entry.topic else []
     if entry.topic and view.epoch is not None:
         notes.insert(0, f"At epoch {view.epoch}.")
+    if _ANOMALIES in entry.needs:
+        notes.insert(0, anomaly_note(view.run))
     if view.run.additions:
         notes.append("The run uses additions that are in no paper.")
     subtitle = spec["layout"]["title"]["subtitle"]
@@ -175,11 +185,27 @@ def build(view: RunView, name: str) -> Figure:
     return spec
 
 
-def plot(run: Run | RunView, name: str, **view: Unpack[ViewOptions]) -> "go.Figure":
-    """A plain plotly figure, with the view's caveats under its title."""
+def plot(
+    run: Run | RunView | Sweep | Sweeps,
+    name: str,
+    *,
+    score: str = "test",
+    **view: Unpack[ViewOptions],
+) -> "go.Figure":
+    """A plain plotly figure of a run, with the view's caveats under its title, or of a sweep.
+
+    `score` is for a sweep: test, validation or nmi.
+    """
+    if isinstance(run, Sweep | Sweeps):
+        if view:
+            raise GclvizError(f"A sweep's figure takes score, but not {', '.join(view)}.")
+        return as_plotly(sweep_gallery.build(run, name, score))
+    return as_plotly(build(RunView.of(run, **view), name))
+
+
+def as_plotly(spec: Figure) -> "go.Figure":
     import plotly.graph_objects as go
 
-    spec = build(RunView.of(run, **view), name)
     subtitle = spec["layout"]["title"]["subtitle"]
     lines = textwrap.wrap(subtitle["text"], 95, break_long_words=False)  # plotly wraps nothing
     subtitle["text"] = "<br>".join(lines)

@@ -27,11 +27,28 @@ from gclviz.figures.style import (
 )
 from gclviz.formatting import DIGITS, METRIC_TITLES, SCALES, spread_text
 from gclviz.runs.comparisons import BASELINES
-from gclviz.runs.summaries import Difference
-from gclviz.settings import SPECS, as_text
+from gclviz.runs.summaries import Difference, written_like
+from gclviz.settings import SPECS, as_text, listed
 
 _VALIDATION = "#009e73"
 _LABEL_LENGTH = 34
+_SYMBOLS = (
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "cross",
+    "x",
+)  # for print
+
+
+def _unit(score: str, metric: str) -> str:
+    return "Test NMI" if score == "nmi" else f"{score.title()} {METRIC_TITLES[metric]}"
+
+
+def _heading(score: str) -> str:
+    return "NMI of k-means" if score == "nmi" else f"{score.title()} score"
 
 
 def colours_of(labels: Iterable[str]) -> dict[str, str]:
@@ -78,26 +95,56 @@ def over_seeds(values: pd.DataFrame, title: str, unit: str, digits: str) -> Figu
     )
 
 
-def scores(table: pd.DataFrame, metric: str) -> Figure:
+def _by_seed(table: pd.DataFrame, metric: str, score: str) -> pd.DataFrame:
+    values = table.pivot(index="seed", columns="configuration", values=score)
+    return values[table["configuration"].unique()] * SCALES[written_like(score, metric)]
+
+
+def scores(table: pd.DataFrame, metric: str, score: str = "test") -> Figure:
     """`table` is a sweep's: a row per trial."""
-    values = table.pivot(index="seed", columns="configuration", values="test")
-    values = values[table["configuration"].unique()] * SCALES[metric]
-    unit = f"Test {METRIC_TITLES[metric]}"
-    return over_seeds(values, "Test score over seeds", unit, f".{DIGITS[metric]}f")
+    title, digits = f"{_heading(score)} over seeds", f".{DIGITS[written_like(score, metric)]}f"
+    return over_seeds(_by_seed(table, metric, score), title, _unit(score, metric), digits)
 
 
-def differences(gaps: Mapping[str, Difference], reference: str, metric: str) -> Figure:
+def scores_by_colour(table: pd.DataFrame, metric: str, score: str) -> Figure:
+    """`scores` upright, with the names in a legend that several panels can share."""
+    values, traces = _by_seed(table, metric, score), []
+    for at, (label, colour) in enumerate(colours_of(values.columns).items()):
+        seeds, marker = values[label].dropna(), {"size": 11, "symbol": _SYMBOLS[at % len(_SYMBOLS)]}
+        dots = {"size": 4, "opacity": 0.45}
+        traces.append(
+            _points(np.full(len(seeds), at + 0.3), seeds, "", colour, dots, hoverinfo="y")
+        )
+        options = {"error_y": error_bars([seeds.std()], colour), "hoverinfo": "y+name"}
+        name = short(label, _LABEL_LENGTH)
+        traces.append(_points([at], [seeds.mean()], name, colour, marker, **options))
+    return figure(
+        f"{_heading(score)} over seeds",
+        "Large marks are means, with one deviation either way. Small dots are seeds.",
+        traces,
+        xaxis=axis(range=[-0.6, values.shape[1] - 0.3], showticklabels=False, showgrid=False),
+        yaxis=axis(_unit(score, metric), hoverformat=".4~g"),
+        showlegend=True,
+    )
+
+
+def differences(
+    gaps: Mapping[str, Difference], reference: str, metric: str, score: str = "test"
+) -> Figure:
+    unit = "test NMI" if score == "nmi" else f"{score} {METRIC_TITLES[metric]}"
+    metric = written_like(score, metric)
     traces, scale = [], SCALES[metric]
     for at, gap in enumerate(gaps.values()):
         colour = GREY if not gap.beyond_noise else BLUE if gap.mean > 0 else ORANGE
         bars = error_bars([scale * (gap.high - gap.mean)], colour)
         traces.append(_points([scale * gap.mean], [at], "", colour, {"size": 11}, error_x=bars))
-    unit = "AUC" if metric == "auc" else "accuracy, points"
     return figure(
         f"Difference from {short(reference, _LABEL_LENGTH)}, paired by seed",
         "A 95% interval that crosses 0 is grey: it could be seed noise.",
         traces,
-        xaxis=axis(f"Difference in test {unit}", hoverformat=f"+.{DIGITS[metric]}f"),
+        xaxis=axis(
+            f"Difference in {unit.replace('%', 'points')}", hoverformat=f"+.{DIGITS[metric]}f"
+        ),
         yaxis=_rows(gaps),
         shapes=[rule("x", 0)],
         showlegend=False,
@@ -168,6 +215,50 @@ def along_setting(summary: pd.DataFrame, setting: str, metric: str, baseline: fl
     )
 
 
+def along_lines(summary: pd.DataFrame, settings: list[str], score: str, metric: str) -> Figure:
+    """Along the first of `settings`, with a line for each method and value of the others."""
+    setting, *others = settings
+    values = summary[setting].dropna().unique().tolist()
+    values = sorted(values) if all(isinstance(each, int | float) for each in values) else values
+    names = [
+        f"{row['method']} {listed(row[others].dropna().map(_short_text).to_dict(), ' ')}".strip()
+        for _, row in summary.iterrows()
+    ]
+    ends, traces, like = [-0.3, len(values) - 0.7], [], written_like(score, metric)
+    colours = colours_of(names)
+    for at, (name, colour) in enumerate(colours.items()):
+        rows, label = summary[np.array(names) == name], short(name, _LABEL_LENGTH)
+        if rows[setting].isna().all():  # a method that lacks the setting
+            level = [SCALES[like] * rows[score].iloc[0]] * 2
+            traces.append(line(ends, level, label, colour, line={"dash": "dash"}))
+            continue
+        x = np.array([values.index(each) for each in rows[setting]], float)
+        x += min(0.06, 0.4 / len(colours)) * (
+            at - (len(colours) - 1) / 2
+        )  # or bars hide each other
+        marker, order = {"size": 8, "symbol": _SYMBOLS[at % len(_SYMBOLS)]}, np.argsort(x)
+        traces.append(
+            _mean_line(x[order], rows.iloc[order], score, like, label, colour, marker=marker)
+        )
+    return figure(
+        f"{_heading(score)} along {_label(setting)}",
+        "Means over seeds, with one deviation either way.",
+        traces,
+        xaxis=named_ticks(map(_short_text, values), range=ends) | axis(_label(setting)),
+        yaxis=axis(_unit(score, metric), hoverformat=f".{DIGITS[like]}f"),
+    )
+
+
+def _label(setting: str) -> str:
+    """A user's function, such as `loss`, can be varied too."""
+    return SPECS[setting].label if setting in SPECS else setting
+
+
+def _short_text(value: Any) -> str:
+    """A column with gaps holds k = 2 as 2.0."""
+    return f"{value:g}" if isinstance(value, float) else as_text(value)
+
+
 def _capital(words: str) -> str:
     return words[0].upper() + words[1:]
 
@@ -176,8 +267,8 @@ def heat_map(summary: pd.DataFrame, across: str, down: str, score: str, metric: 
     means, deviations = (
         summary.pivot(index=down, columns=across, values=name) for name in (score, f"{score}_std")
     )
-    cells = np.vectorize(spread_text)(means, deviations, metric)
-    values = SCALES[metric] * means.to_numpy(float)
+    cells = np.vectorize(spread_text)(means, deviations, written_like(score, metric))
+    values = SCALES[written_like(score, metric)] * means.to_numpy(float)
     heatmap = {
         "type": "heatmap",
         "z": np.where(np.isfinite(values), values, np.array(None)).tolist(),
@@ -185,18 +276,18 @@ def heat_map(summary: pd.DataFrame, across: str, down: str, score: str, metric: 
         "texttemplate": "%{text}",
         "textfont": {"color": INK, "size": 12},
         "colorscale": [[0, "rgba(79,155,203,0.06)"], [1, AMOUNT[1][1]]],
-        "colorbar": colourbar(_capital(METRIC_TITLES[metric])),
+        "colorbar": colourbar(_unit(score, metric)),
         "hoverinfo": "skip",
         "xgap": 2,
         "ygap": 2,
     }
-    how = "Choose a cell here." if score == "validation" else "For reporting, never for choosing."
+    how = f"For {'choosing' if score == 'validation' else 'reporting, never for choosing'}."
     return figure(
-        f"{score.title()} score over two settings",
+        f"{_heading(score)} over two settings",
         f"Mean ± deviation. The bluest is highest. {how}",
         [heatmap],
-        xaxis=named_ticks(map(as_text, means.columns)) | axis(SPECS[across].label),
-        yaxis=named_ticks(map(as_text, means.index)) | axis(SPECS[down].label),
+        xaxis=named_ticks(map(as_text, means.columns)) | axis(_label(across)),
+        yaxis=named_ticks(map(as_text, means.index)) | axis(_label(down)),
     )
 
 

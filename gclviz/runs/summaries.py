@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
@@ -9,6 +10,17 @@ from gclviz.errors import GclvizError
 from gclviz.settings import suggest
 
 CONFIDENCE = 0.95
+SCORES = ("validation", "test", "nmi")
+
+
+def check_score(score: str) -> None:
+    if score not in SCORES:
+        raise GclvizError(f"score must be validation, test or nmi, not {score!r}.")
+
+
+def written_like(score: str, metric: str) -> str:
+    """The metric whose scale and digits suit `score`. NMI runs from 0 to 1, as AUC does."""
+    return "auc" if score == "nmi" else metric
 
 
 def summarise(table: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
@@ -17,19 +29,24 @@ def summarise(table: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
     summary = groups[["method", *varied]].first()
     summary["seeds"] = groups["validation"].count()
     summary["failed"] = groups["error"].count()
-    for score in ("validation", "test"):
+    for score in SCORES:
         summary[score], summary[f"{score}_std"] = groups[score].mean(), groups[score].std()
     summary[["untrained", "train_seconds"]] = groups[["untrained", "train_seconds"]].mean()
     return summary.join(groups[["estimated_mb", "process_mb"]].max())
 
 
-def best_of(summary: pd.DataFrame) -> pd.Series:
-    """The row with the highest mean validation score."""
+def best_ones(summary: pd.DataFrame) -> list[str]:
+    """The configurations that tie for the highest mean validation score."""
     if not summary["seeds"].any():
         raise GclvizError("No trial has a validation score yet.")
     # One lucky seed must not beat a mean over several.
-    complete = summary[summary["seeds"] == summary["seeds"].max()]
-    return summary.loc[complete["validation"].idxmax()]
+    means = summary.loc[summary["seeds"] == summary["seeds"].max(), "validation"]
+    return means.index[np.isclose(means, means.max(), rtol=0, atol=1e-9)].tolist()
+
+
+def best_of(summary: pd.DataFrame) -> pd.Series:
+    """The row with the highest mean validation score, and in a tie the first."""
+    return summary.loc[best_ones(summary)[0]]
 
 
 @dataclass(frozen=True)
@@ -48,8 +65,7 @@ class Difference:
 
 def paired_difference(table: pd.DataFrame, first: str, second: str, score: str) -> Difference:
     """Student's interval, over the seeds that both configurations have finished."""
-    if score not in ("validation", "test"):
-        raise GclvizError(f"score must be validation or test, not {score!r}.")
+    check_score(score)
     scores = table.pivot(index="seed", columns="configuration", values=score)
     for name in (first, second):
         if name not in scores:

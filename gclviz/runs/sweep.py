@@ -23,7 +23,8 @@ from gclviz.registry import (
     with_functions,
 )
 from gclviz.results.identity import code_digest, run_id
-from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
+from gclviz.runs.across_graphs import Sweeps
+from gclviz.runs.summaries import SCORES, Difference, best_of, paired_difference, summarise
 from gclviz.runs.trials import Record, Trial, run_trial
 from gclviz.settings import as_text, checked, listed
 from gclviz.training.api import new_run
@@ -123,6 +124,14 @@ class Sweep:
         unique = {trial.id: trial for trial in self.trials}
         return [trial for trial in unique.values() if "metrics" not in (trial.stored() or {})]
 
+    def check(self) -> None:
+        first = self.trials[0]
+        splits = new_run(self.graph, first.info, first.settings).protocol.splits
+        if self.needs_labels and not splits:
+            raise GclvizError(
+                f"A sweep compares scores, and {self.graph.title} has too few labels or none."
+            )
+
     def run(
         self,
         scheduler: str | None = None,
@@ -139,10 +148,7 @@ class Sweep:
         The listener of `gclviz.ops.progress` hears the finished share of all the trials at least
         once an epoch. If it raises, the sweep stops and keeps what had finished.
         """
-        first = self.trials[0]
-        splits = new_run(self.graph, first.info, first.settings).protocol.splits
-        if self.needs_labels and not splits:
-            raise GclvizError("A sweep compares scores, and this graph has too few labels or none.")
+        self.check()
         for trial in self.trials:
             if fresh:
                 trial.forget()
@@ -183,6 +189,7 @@ class Sweep:
                     "status": "finished" if metrics else "failed" if record else "waiting",
                     "validation": metrics.get(f"val_{self.metric}"),
                     "test": metrics.get(f"test_{self.metric}"),
+                    "nmi": metrics.get("test_nmi"),
                     "untrained": metrics.get(f"untrained_test_{self.metric}"),
                     **{name: metrics.get(name) for name in _MEASURES},
                     "scored_on": record.get("split"),
@@ -190,9 +197,7 @@ class Sweep:
                     "id": trial.id,
                 }
             )
-        return pd.DataFrame(rows).astype(
-            dict.fromkeys(("validation", "test", "untrained", *_MEASURES), float)
-        )
+        return pd.DataFrame(rows).astype(dict.fromkeys((*SCORES, "untrained", *_MEASURES), float))
 
     def summary(self) -> pd.DataFrame:
         """A row per configuration: mean and deviation over the seeds that have finished."""
@@ -241,10 +246,15 @@ def sweep(
     *,
     fresh: bool = False,
     **fixed: Unpack[TrainingOptions],
-) -> Sweep:
+) -> Any:
     """Train each method at each point of `grid`, such as `{"tau": [0.2, 0.5]}`, with each seed.
 
-    Trials that the same code finished earlier are read from disk, unless `fresh`. `scheduler` is a
-    Dask scheduler's address.
+    Returns a `Sweep`, or for a list of graphs `Sweeps`. Trials that the same code finished earlier
+    are read from disk, unless `fresh`. `scheduler` is a Dask scheduler's address.
     """
-    return Sweep.of_grid(load(graph), methods, grid, seeds, **fixed).run(scheduler, fresh=fresh)
+
+    def plan(source: Any) -> Sweep:
+        return Sweep.of_grid(load(source), methods, grid, seeds, **fixed)
+
+    plans = Sweeps(map(plan, graph)) if isinstance(graph, list | tuple) else plan(graph)
+    return plans.run(scheduler, fresh=fresh)

@@ -11,6 +11,7 @@ from typing import Any
 import psutil
 
 from gclviz import plugins
+from gclviz.analysis.clusters import k_means
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home, home_trouble
 from gclviz.graphs.graph import Graph
@@ -146,6 +147,18 @@ def _probe_now_and_then(trainer: Trainer) -> None:
         row["validation"] = run.protocol.validate(run.protocol.probe(z, split, quick=True), split)
 
 
+def _nmi(run: Run) -> dict[str, float]:
+    """Of k-means, with a cluster for each class. Only test nodes count, since a method that saw
+    labels has pulled its training nodes into their classes."""
+    if run.protocol.anomaly or not run.protocol.splits:
+        return {}
+    from sklearn.metrics import normalized_mutual_info_score
+
+    graph, test = run.graph, run.protocol.splits[0].test
+    found = k_means(graph, run.snapshot(), min(graph.num_classes, graph.num_nodes)).assignment
+    return {"test_nmi": float(normalized_mutual_info_score(run.protocol.labels[test], found[test]))}
+
+
 def _record(trainer: Trainer, trial: Trial, peak: int) -> Record:
     run = trainer.run
     # Folds repeat one experiment, so the curve ends with the first.
@@ -159,7 +172,7 @@ def _record(trainer: Trainer, trial: Trial, peak: int) -> Record:
         "process_mb": peak / _MB,
     }
     return {
-        "metrics": run.metrics | memory | (trial.measure(run) if trial.measure else {}),
+        "metrics": run.metrics | memory | _nmi(run) | (trial.measure(run) if trial.measure else {}),
         "split": run.protocol.name,
         "device": run.device,
         "curve": [

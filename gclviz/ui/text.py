@@ -26,6 +26,10 @@ def plain(text: object) -> str:
     return re.sub(r"(\\:(?=[a-z+\d]|\\[/+-])|www(?=\\\.)|\\@)", "\\1\u2060", escaped)
 
 
+def file_stem(title: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-").lower()[:80] or "gclviz"
+
+
 @contextmanager
 def errors_shown() -> Iterator[None]:
     """Show a refusal where it happened, and go on with the page."""

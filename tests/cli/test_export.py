@@ -3,6 +3,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import gclviz
 from gclviz.cli import main
@@ -46,6 +47,16 @@ def test_one_into_a_file(export):
     assert pd.read_csv("hot.csv")["total"].tolist() == pytest.approx(expected.tolist())
 
 
+def test_figures_and_latex_for_a_paper(export, run):
+    assert export("nodes --figure loss conflict --columns 2 --format tex --out paper") == 0
+    (sheet,) = PdfReader("paper/club-figure-conflict.pdf").pages
+    assert sheet.mediabox.width == 504 and "by excess conflict" in sheet.extract_text()
+    first = Path("paper/club-nodes.tex").read_text("utf-8").split("\\midrule\n")[1].split(" & ")[0]
+    assert first.strip("$") == str(run.conflict()["excess"].idxmax())
+    assert export("--figure loss --out loss.svg --no-caption") == 0
+    assert ">Training loss</text>" not in Path("loss.svg").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -53,6 +64,8 @@ def test_one_into_a_file(export):
         ("anomalies", "no anomalies table"),
         ("graph --out g.csv", "graphml or gexf, not 'csv'"),
         ("edges graph --out g.csv", "is one file"),
+        ("edges --figure roc", "needs anomaly scores"),
+        ("--figure loss --out loss.csv", "pdf or svg, not 'csv'"),
         ("edges --tau 0", "tau must be"),
     ],
 )

@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import gclviz
 from gclviz.cli import main
@@ -29,6 +30,19 @@ def test_sweep_reports_a_failure_and_keeps_the_rest(tmp_path, capsys):
     assert "6 trials, 2 to run" in capsys.readouterr().err
 
 
+def test_the_papers_ablation_over_several_graphs_is_one_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    words = f"sweep karate {SMALL} --ablation --seeds 1 --epochs 1 --hidden 8 --json"
+    assert main([*words.split(), "--figure", "4.pdf", "--latex", "4.tex"]) == 0
+    summary = pd.DataFrame(json.loads(capsys.readouterr().out))
+    assert (
+        summary.groupby("graph")["best"].sum().tolist() == [1, 1] and summary["nmi"].count() == 12
+    )
+    (sheet,) = PdfReader("4.pdf").pages
+    for text in (sheet.extract_text(), (tmp_path / "4.tex").read_text("utf-8")):
+        assert "Karate club" in text and all(label in text for label in tables.ABLATIONS)
+
+
 def test_reproduce_prints_what_it_measured_and_marks_the_rest(monkeypatch, tmp_path, capsys):
     rows = {"DGI": ("dgi", {"epochs": 2}), "Raw features": ("raw", {}), "GCC": None}
     table = PaperTable("A table", "a paper", "accuracy", ("karate", "cora"), rows)
@@ -49,6 +63,8 @@ def test_reproduce_prints_what_it_measured_and_marks_the_rest(monkeypatch, tmp_p
     ("words", "message"),
     [
         ("sweep karate --grid tau", "NAME=A,B"),
+        ("sweep karate --ablation --grid k=1,2", "no method or grid"),
+        ("sweep karate --figure a.png", "pdf or svg"),
         ("sweep les-miserables", "too few labels"),
         ("reproduce anomly", "Did you mean 'anomaly'"),
         ("reproduce anomaly --graph karate", "no graph 'karate'"),

@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gclviz.export.latex_tables import latex
+from gclviz.export.tables import TABLE_FORMATS
 from gclviz.figures import sweeps as figures
 from gclviz.figures import temperature
 from gclviz.graphs.catalogue import CATALOGUE
@@ -16,6 +18,7 @@ from gclviz.runs.papers import reported
 from gclviz.runs.papers.tables import ABLATIONS, LOW_TAU, TABLES
 from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
 from gclviz.runs.sweep import DEFAULT_SEEDS, Sweep
+from gclviz.runs.sweep_words import choice_words
 from gclviz.settings import CUSTOM_ENCODER, SPECS
 from gclviz.training.api import new_run
 from gclviz.ui.compare import two_runs
@@ -26,6 +29,7 @@ from gclviz.ui.state.session import Session
 from gclviz.ui.text import Halt, plain
 from gclviz.ui.widgets import trials
 from gclviz.ui.widgets.chart import chart
+from gclviz.ui.widgets.export_menu import download
 from gclviz.ui.widgets.sidebar import run_labels
 
 _MOST_CONTENDERS = 12  # as many as there are colours
@@ -206,7 +210,7 @@ def _best_against_baseline(table: pd.DataFrame, summary: pd.DataFrame, metric: s
     if summary["seeds"].any():
         best = str(best_of(summary).name)
         gap = paired_difference(table, best, PROPAGATION, "test")
-        st.markdown(f"Chosen on validation: {trials.verdict(best, PROPAGATION, gap, metric)}")
+        st.markdown(f"{choice_words(summary)}: {trials.verdict(best, PROPAGATION, gap, metric)}")
 
 
 def _published(session: Session) -> None:
@@ -253,6 +257,13 @@ def _published(session: Session) -> None:
     )
     grid = reported.as_grid(name, measured, form="{}  \n:gray[{}]")
     st.table(grid.rename(index=plain), border="horizontal")
+
+    def as_latex() -> str:
+        table = reported.as_grid(name, measured)
+        table.attrs["caveats"] = [reported.caption(name, measured)]
+        return latex(table)
+
+    download("LaTeX table", as_latex, f"{name}.tex", TABLE_FORMATS["tex"])
 
 
 # By the key that the URL holds: each tab's label, and what draws it.

@@ -8,6 +8,7 @@ import streamlit as st
 
 from gclviz.figures.style import Figure, to_json
 from gclviz.files import ASSETS
+from gclviz.ui.widgets import chart_files
 
 # Maps fill the window, under one row of controls or none.
 TALL, TALLER = "clamp(420px, 100vh - 290px, 44vw)", "clamp(460px, 100vh - 210px, 48vw)"
@@ -16,8 +17,12 @@ OnPick = Callable[[list[int]], None]
 
 @cache
 def _bridge() -> Any:
-    script = (ASSETS / "chart.js").read_text(encoding="utf-8")
-    return st.components.v2.component("gclviz_chart", js=script, isolate_styles=False)
+    drawing, saving, style = (
+        (ASSETS / name).read_text(encoding="utf-8") for name in ("chart.js", "save.js", "save.css")
+    )
+    return st.components.v2.component(
+        "gclviz_chart", js=drawing + saving, css=style, isolate_styles=False
+    )
 
 
 def chart(key: str, figure: Figure, height: int | str = 440, on_pick: OnPick | None = None) -> None:
@@ -29,6 +34,16 @@ def chart(key: str, figure: Figure, height: int | str = 440, on_pick: OnPick | N
         if on_pick and event:
             on_pick([node for node in event["nodes"] if isinstance(node, int)])
 
+    # A file goes out with each rerun until the browser has it, as the next may overtake one.
+    files = st.session_state.setdefault("chart files", {})
+
+    def saved() -> None:
+        wanted = st.session_state[state_key].get("save") or {}
+        files.pop(key, None)
+        if "format" in wanted:
+            files[key] = chart_files.answer(figure, wanted)
+
     data = {"key": key, "figure": to_json(figure), "picks": on_pick is not None}
     data["height"] = f"{height}px" if isinstance(height, int) else height
-    _bridge()(key=state_key, data=data, on_picked_change=picked)
+    data["file"] = files.get(key)
+    _bridge()(key=state_key, data=data, on_picked_change=picked, on_save_change=saved)

@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from gclviz.export import comparisons, html_page
 from gclviz.export.commands import changed_settings
-from gclviz.export.tables import table_bytes
+from gclviz.export.latex_tables import scores_latex
+from gclviz.export.tables import TABLE_FORMATS, table_bytes
 from gclviz.figures import sweeps as figures
-from gclviz.formatting import DIGITS, METRIC_TITLES, SCALES, count, signed, spread_text
+from gclviz.formatting import count, spread_text
 from gclviz.jobs import training as queue
 from gclviz.jobs.scheduler import JOBS
 from gclviz.runs import background
 from gclviz.runs.comparisons import BASELINES, RAW, Comparison
-from gclviz.runs.summaries import Difference, best_of, paired_difference, summarise
+from gclviz.runs.summaries import Difference, best_of, best_ones, paired_difference, summarise
+from gclviz.runs.sweep_words import choice_words, rivals_in, scores_as_text, verdict_words
 from gclviz.settings import SPECS, listed
 from gclviz.ui.state import params, visitors, work
 from gclviz.ui.state.session import Session
 from gclviz.ui.text import errors_shown, plain
 from gclviz.ui.widgets.chart import chart
+from gclviz.ui.widgets.export_menu import download
 
 _SEEDS = (1, 2, 3, 4, 5, 7, 10, 20)
 _REFRESH_SECONDS = 0.7
@@ -137,23 +141,7 @@ def training_progress(identity: str) -> None:
 
 
 def verdict(first: str, second: str, gap: Difference, metric: str) -> str:
-    first, second = plain(first), plain(second)
-    if not gap.seeds:
-        return f"{first} and {second} have no finished seed in common yet."
-
-    def amount(value: float) -> str:
-        return signed(SCALES[metric] * value, DIGITS[metric])
-
-    size = f"{amount(gap.mean)} {'AUC' if metric == 'auc' else 'points'}"
-    if gap.seeds < 2:
-        return f"{first} against {second}: {size} on one seed, which cannot show seed noise."
-    if gap.low == gap.high == 0:
-        return f"{first} and {second} score **the same** on each of {gap.seeds} seeds."
-    detail = f"{size}, 95% interval {amount(gap.low)} to {amount(gap.high)}, {gap.seeds} seeds."
-    if not gap.beyond_noise:
-        return f"{first} and {second} are **within seed noise** of each other: {detail}"
-    word = "better" if gap.mean > 0 else "worse"
-    return f"{first} is **{word}** than {second}, **beyond seed noise**: {detail}"
+    return verdict_words(plain(first), plain(second), gap, metric)
 
 
 def has_scores(table: pd.DataFrame) -> bool:
@@ -210,13 +198,10 @@ def details(comparison: Comparison, table: pd.DataFrame, key: str = "") -> None:
 
 
 def summary_table(table: pd.DataFrame, metric: str, key: str = "") -> None:
-    summary, unit = summarise(table, []), METRIC_TITLES[metric]
-    best = best_of(summary)
-    ties = np.isclose(summary["validation"], best["validation"]).sum() - 1
-    shown = {"configuration": summary.index, "best": np.where(summary.index == best.name, "★", "")}
-    for score in ("validation", "test"):
-        pairs = zip(summary[score], summary[f"{score}_std"], strict=True)
-        shown[f"{score} {unit}"] = [spread_text(*pair, metric) for pair in pairs]
+    summary = summarise(table, [])
+    best = best_ones(summary) if rivals_in(summary) > 1 else []
+    shown = {"configuration": summary.index, "best": np.where(summary.index.isin(best), "★", "")}
+    shown |= {name: each.to_numpy() for name, each in scores_as_text(summary, metric).items()}
     shown["before training"] = [spread_text(each, np.nan, metric) for each in summary["untrained"]]
     measures = {
         "seeds": ("seeds", "%d", "How many have finished."),
@@ -238,25 +223,19 @@ def summary_table(table: pd.DataFrame, metric: str, key: str = "") -> None:
     }
     about = "By mean validation score, among those with the most seeds. Test scores choose nothing."
     config["best"] = st.column_config.TextColumn(help=about, width=50)
+    about = "Of k-means on the embeddings with a cluster for each class, over the test nodes."
+    config["test NMI"] = st.column_config.TextColumn(help=about)
     frame = pd.DataFrame(shown | {name: summary[name].to_numpy() for name in measures})
     height = min(400, 30 * len(frame) + 38)
     st.dataframe(
         frame, hide_index=True, column_config=config, height=height, row_height=30, placeholder="–"
     )
     splits = table["scored_on"].dropna().unique()
-    words, download = st.columns([5, 1], vertical_alignment="center")
-    options: dict[str, Any] = {
-        "on_click": "ignore",
-        "key": f"{key}trials",
-        "icon": ":material/download:",
-        "width": "stretch",
-    }
-    download.download_button(
-        "All trials", lambda: table_bytes(table, "csv"), "trials.csv", "text/csv", **options
-    )
-    tied = f", tied with {ties} more" if ties else ""
+    words, place = st.columns([5, 1], vertical_alignment="center")
+    with place, st.popover("Save", icon=":material/download:", width="stretch", key=f"{key}save"):
+        _downloads(table, metric, key)
     words.caption(
-        f"★ **{plain(best.name)}** is best on validation{tied}. "
+        f"{'★ ' * bool(best)}{choice_words(summary)}: **{plain(best_of(summary).name)}**. "
         f"Scored on: {plain('; '.join(splits))}."
         + (
             " :orange[**These splits differ, so their scores do not compare.**]"
@@ -265,3 +244,15 @@ def summary_table(table: pd.DataFrame, metric: str, key: str = "") -> None:
         )
         + " Each interval stands alone: among many, one in twenty misses by chance."
     )
+
+
+def _downloads(table: pd.DataFrame, metric: str, key: str) -> None:
+    def report() -> str:
+        return html_page.page("A comparison", comparisons.of_trials(table, metric))
+
+    for label, build, name, mime in (
+        ("All trials", lambda: table_bytes(table, "csv"), "trials.csv", TABLE_FORMATS["csv"]),
+        ("LaTeX table", lambda: scores_latex(table, metric), "scores.tex", TABLE_FORMATS["tex"]),
+        ("Report", report, "comparison.html", "text/html"),
+    ):
+        download(label, build, name, mime, key + name)
