@@ -9,6 +9,9 @@ from gclviz.process import tune_process
 if TYPE_CHECKING:
     from gclviz.analysis.conflict import conflict_weights
     from gclviz.analysis.gradients import gradient_conflict
+    from gclviz.export.latex_tables import latex
+    from gclviz.export.report import save_report
+    from gclviz.export.vector.files import save_figure
     from gclviz.figures.gallery import plot
     from gclviz.graphs.anomaly_class import for_anomalies
     from gclviz.graphs.graph import Graph
@@ -41,10 +44,13 @@ __all__ = [
     "from_embeddings",
     "gradient_conflict",
     "intervene",
+    "latex",
     "load",
     "open_run",
     "plot",
     "register",
+    "save_figure",
+    "save_report",
     "sweep",
     "train",
     "tune_process",
@@ -57,6 +63,9 @@ _HOMES = {
     "conflict_weights": "analysis.conflict",
     "gradient_conflict": "analysis.gradients",
     "plot": "figures.gallery",
+    "latex": "export.latex_tables",
+    "save_figure": "export.vector.files",
+    "save_report": "export.report",
     "Graph": "graphs.graph",
     "for_anomalies": "graphs.anomaly_class",
     "load": "graphs.loading",
