@@ -2,29 +2,31 @@
 
 import streamlit as st
 
-from gclviz.graphs.readers import Upload
 from gclviz.storage import disk, owners, store
-from gclviz.ui.data import uploads
-from gclviz.ui.state import params, visitors, work
+from gclviz.ui.data import embeddings, uploads
+from gclviz.ui.state import params, visitors
 from gclviz.ui.state.navigation import go_to
-from gclviz.ui.state.session import choose_graph, choose_run
+from gclviz.ui.state.session import choose_graph
 from gclviz.ui.text import errors_shown, plain
 from gclviz.ui.widgets.sidebar import open_session
 
 FORMATS = (
-    "An edge table (CSV, TSV, text, Excel, Parquet), GraphML, GEXF, GML, .mtx, .npz, .gz or .zip."
+    "Edges or an adjacency matrix as CSV, text, Excel or Parquet. Also GraphML, GEXF, GML, JSON, "
+    "Pajek, .adjlist, .sif, .mtx, .npy, .npz and .mat, plain or as .gz or .zip."
 )
+EMBEDDINGS = "A table keyed by node id, or an .npy with a row per node. Trained elsewhere."
 
 session, owner = None, visitors.owner()
 with st.container(), errors_shown():  # a graph that cannot be opened must not hide the uploader
     session = open_session(train_at_first=False)
 st.subheader("What is in my graph?", anchor=False)
 
-left, right = st.columns(2)
+left, middle, right = st.columns(3)
 file = left.file_uploader("Bring your own graph", help=FORMATS)
-nodes = right.file_uploader(
+nodes = middle.file_uploader(
     "A node table, if it has one", help="Ids, with any labels and features."
 )
+given = right.file_uploader("Embeddings of this graph, if you have some", help=EMBEDDINGS)
 
 if file:
     if graph := uploads.read_uploads(file, nodes):
@@ -37,6 +39,8 @@ if file:
                 store.add_graph(graph, owner)
                 choose_graph(graph.fingerprint)
                 go_to("train")
+        if given:
+            embeddings.offer(graph, given, owner, is_new=True)
         uploads.describe(graph)
 elif session:
     graph = session.graph
@@ -51,15 +55,6 @@ elif session:
                     store.remove_graph(graph.fingerprint, owner)
                     params.forget("graph", "run", "node")
                     st.rerun()
+    if given:
+        embeddings.offer(graph, given, owner, is_new=False)
     uploads.describe(graph)
-
-    about = "An .npy with a row per node in the graph's order, or a table keyed by node id."
-    given = st.file_uploader("Embeddings of this graph that were trained elsewhere", help=about)
-    if given and st.button("Explore these embeddings", type="primary"):
-        with errors_shown():
-            disk.make_room()
-            upload = Upload(given.name, given.getvalue())
-            run = work.compute("Reading the embeddings", uploads.given_run, graph, upload)
-            store.add_run(run, owner)
-            choose_run(run.id)
-            go_to("conflict")

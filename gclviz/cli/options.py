@@ -29,12 +29,14 @@ def add_graph(parser: argparse.ArgumentParser) -> None:
 def chosen_graph(arguments: argparse.Namespace) -> "Reading":
     """The graph that `add_graph`'s options name, with the roles of its columns."""
     from gclviz.graphs.loading import read
+    from gclviz.graphs.readers import advising
 
     given = {"edges": arguments.edge_column, "nodes": arguments.node_column}
     columns = {kind: dict(t.rpartition("=")[::2] for t in texts) for kind, texts in given.items()}
     if any("" in roles for roles in columns.values()):
         raise GclvizError("A column's role is given as NAME=ROLE, such as calls=weight.")
-    return read(arguments.graph, arguments.nodes, arguments.label, columns)
+    with advising("shell"):
+        return read(arguments.graph, arguments.nodes, arguments.label, columns)
 
 
 def add_settings(parser: argparse.ArgumentParser, names: Collection[str] | None = None) -> None:

@@ -20,7 +20,7 @@ TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
 
 # Marks, for InfoNCE: a node's neighbours are not its negatives, or it is no anchor.
 SPARED, NO_ANCHOR = 1, 2
-_ARRAYS = ("edges", "weights", "labels", "roles", "marks")
+_ARRAYS = ("edges", "weights", "labels", "roles", "marks", "first_met")
 _TEXTS = ("name", "title", "num_nodes", "node_names", "class_names", "task", "notes", "credit")
 
 
@@ -31,7 +31,9 @@ class Graph:
     title: str
     num_nodes: int
     edges: np.ndarray  # (E, 2) int64, source < target, sorted, no repeats
-    weights: np.ndarray | None = None  # (E,) float32, positive
+    weights: np.ndarray | None = None  # (E,) float32, positive, in the user's unit
+    # False only where release 0.1 stored the graph: its runs read the weights as they were.
+    relative_weights: bool = True
     features: Matrix | None = None  # (N, F) float32
     labels: np.ndarray | None = None  # (N,) int64: an index into class_names, or UNLABELLED
     roles: np.ndarray | None = None  # (N,) int8, the graph's own split: TRAIN, VALIDATION, ...
@@ -40,6 +42,8 @@ class Graph:
     class_names: tuple[str, ...] = ()
     feature_names: tuple[str, ...] = ()  # empty: the features have none
     table: pd.DataFrame | None = None  # the user's own columns, with a row per node in order
+    # (N,) int64: the nodes as an edge table first mentions them, if that is another order.
+    first_met: np.ndarray | None = None
     name: str = ""  # what `gclviz.load` takes to get this graph again; empty for a user's own
     task: Literal["classification", "anomaly"] = "classification"
     notes: tuple[str, ...] = ()  # what was done to the input to arrive here
@@ -64,7 +68,7 @@ class Graph:
             raise GclvizError(
                 f"There are {width:,} features but {len(self.feature_names):,} names."
             )
-        for field in ("features", "labels", "roles", "marks", "table"):
+        for field in ("features", "labels", "roles", "marks", "table", "first_met"):
             rows = getattr(self, field)
             if rows is not None and rows.shape[0] != self.num_nodes:
                 raise GclvizError(
@@ -90,7 +94,13 @@ class Graph:
 
     @cached_property
     def edge_weights(self) -> np.ndarray:
-        return np.ones(self.num_edges, np.float32) if self.weights is None else self.weights
+        """What models and views read: in units of the median, which is a self-loop's weight."""
+        if self.weights is None:
+            return np.ones(self.num_edges, np.float32)
+        if not self.relative_weights or not self.num_edges:
+            return self.weights
+        weights = self.weights.astype(np.float64)
+        return (weights / np.median(weights)).clip(1e-30, 1e30).astype(np.float32)
 
     @cached_property
     def adjacency(self) -> sp.csr_array:
@@ -196,7 +206,8 @@ class Graph:
         for name, column in () if self.table is None else self.table.items():
             if name not in ("x", "label"):
                 nx.set_node_attributes(network, column.set_axis(ids).dropna().to_dict(), name)
-        pairs = zip(self.edges.tolist(), self.edge_weights.tolist(), strict=True)
+        weights = self.edge_weights if self.weights is None else self.weights
+        pairs = zip(self.edges.tolist(), weights.tolist(), strict=True)
         network.add_weighted_edges_from((ids[a], ids[b], weight) for (a, b), weight in pairs)
         return network
 
@@ -212,6 +223,8 @@ class Graph:
             arrays["feature_shape"] = np.array(self.features.shape, np.int64)
         description = {key: getattr(self, key) for key in _TEXTS}
         # What is absent is left out, so that a graph of format 1 keeps its fingerprint.
+        if self.weights is not None and self.relative_weights:
+            description["relative_weights"] = True
         if self.feature_names:
             description["feature_names"] = self.feature_names
         if self.table is not None:
@@ -231,6 +244,7 @@ class Graph:
         for key in _TEXTS:
             value = description[key]
             fields[key] = tuple(value) if isinstance(value, list) else value
+        fields["relative_weights"] = description.get("relative_weights", "weights" not in arrays)
         fields["feature_names"] = tuple(description.get("feature_names", ()))
         if "columns" in description:
             fields["table"] = node_table.from_arrays(description["columns"], arrays)

@@ -1,66 +1,56 @@
 """`load`: one door for every way of naming a graph."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
 
 from gclviz.errors import GclvizError
 from gclviz.graphs import generated
 from gclviz.graphs.catalogue import CATALOGUE, catalogue_key
-from gclviz.graphs.convert import from_networkx, from_pyg
+from gclviz.graphs.convert import read_object, with_split
 from gclviz.graphs.downloads import load_dataset
 from gclviz.graphs.graph import Graph
+from gclviz.graphs.readers.columns import Choices, Label, Reading, checked_choices
+from gclviz.graphs.readers.formats import read_graph, with_table
 from gclviz.settings import suggest
-
-if TYPE_CHECKING:
-    from gclviz.graphs.readers import Reading
-    from gclviz.graphs.readers.columns import Choices, Label
 
 
 def load(
-    source: Any, nodes: Any = None, label: "Label" = None, columns: "Choices | None" = None
+    source: Any,
+    nodes: Any = None,
+    label: Label = None,
+    columns: Choices | None = None,
+    split: Mapping[str, Any] | None = None,
 ) -> Graph:
-    """A graph from a catalogue name, a file's path, a PyG `Data` or a networkx graph.
+    """A graph from a catalogue name, a file's path, a DataFrame, a matrix, PyG or networkx.
 
-    `nodes` is a node table, and `label` names the label's column (False for none). For a file,
-    `columns` overrides any column's role. docs/files.md has the details.
+    `nodes` is a node table, `label` names the label's column (False for none), and `columns`
+    overrides any column's role. `split` lists the nodes for "train", "valid" and "test", as OGB
+    does. docs/files.md has the details.
     """
-    return read(source, nodes, label, columns).graph
+    graph = read(source, nodes, label, columns).graph
+    return graph if split is None else with_split(graph, split)
 
 
 def read(
-    source: Any, nodes: Any = None, label: "Label" = None, columns: "Choices | None" = None
-) -> "Reading":
-    """What `load` gives, with the role that each of a file's columns took."""
-    from gclviz.graphs.readers import Reading, read_graph
-
-    if _is_file(source):
+    source: Any, nodes: Any = None, label: Label = None, columns: Choices | None = None
+) -> Reading:
+    """What `load` gives, with the role that each column took."""
+    if _is_file(source) or isinstance(source, pd.DataFrame):
         return read_graph(source, nodes, label, columns)
-    from gclviz.graphs.readers.formats import with_table
-
-    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    has_attributes = "networkx" in libraries
-    if any((columns or {}).values()):
-        raise GclvizError("Column roles go with a graph from a file.")
-    if nodes is not None:
-        return Reading(with_table(_as_graph(source, libraries, None), nodes, label), ())
-    if label is not None and not has_attributes:
-        raise GclvizError("A label goes with a node table, a networkx graph or a file.")
-    return Reading(_as_graph(source, libraries, label), ())
-
-
-def _as_graph(source: Any, libraries: set[str], label: "Label") -> Graph:
-    if isinstance(source, Graph):
-        return source
-    if isinstance(source, str):
-        return load_named(source)
-    if "networkx" in libraries:
-        return from_networkx(source, label)
-    if "torch_geometric" in libraries:
-        return from_pyg(source)
-    raise GclvizError(
-        f"Cannot make a graph of a {type(source).__name__}. Pass a catalogue name, a file's path, "
-        "a PyG Data or a networkx graph."
-    )
+    own_label = label if nodes is None else None
+    if not isinstance(source, Graph | str):
+        reading = read_object(source, checked_choices(columns), own_label)
+    elif any((columns or {}).values()) or own_label is not None:
+        raise GclvizError("A label and column roles go with a file, an object or a node table.")
+    else:
+        graph = load_named(source) if isinstance(source, str) else source
+        is_old = not graph.relative_weights  # taken from a run of release 0.1
+        reading = Reading(replace(graph, relative_weights=True) if is_old else graph, ())
+    return reading if nodes is None else Reading(with_table(reading.graph, nodes, label), ())
 
 
 def _is_file(source: Any) -> bool:
@@ -85,4 +75,5 @@ def load_named(name: str) -> Graph:
     import networkx as nx
 
     network = nx.karate_club_graph() if key == "karate" else nx.les_miserables_graph()
-    return from_networkx(network, name=key, title=entry.title, credit=entry.credit)
+    graph = read_object(network, {}, None).graph
+    return replace(graph, name=key, title=entry.title, credit=entry.credit, notes=())

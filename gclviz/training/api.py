@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -21,7 +22,9 @@ from gclviz.analysis.snapshot import Snapshot
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.loading import load
-from gclviz.graphs.readers import read_embeddings
+from gclviz.graphs.readers import Upload
+from gclviz.graphs.readers.embeddings import read_rows
+from gclviz.graphs.readers.row_order import OrderError, in_node_order, settled_order
 from gclviz.ops.device import to_numpy
 from gclviz.options import TrainingOptions
 from gclviz.registry import (
@@ -65,7 +68,9 @@ def train(
     `encoder`, `loss` and `augment` may be your own functions, as docs/own-models.md describes.
     `on_epoch` is called with the run after every epoch.
     """
-    run = new_run(load(graph), method, settings)
+    chosen: dict[str, Any] = dict(settings)
+    parts = chosen.pop("split") if isinstance(chosen.get("split"), Mapping) else None
+    run = new_run(load(graph, split=parts), method, chosen)
     trainer = Trainer(run)
     while trainer.step():
         if on_epoch is not None:
@@ -114,12 +119,14 @@ def from_embeddings(
     split: str | None = None,
     task: str | None = None,
     seed: int | None = None,
+    order: Any = None,
 ) -> Run:
     """A run around embeddings that were trained elsewhere.
 
-    `z` is an array or an .npy file with a row per node in the graph's order, or a table's path or
-    a DataFrame keyed by node id, or a dict of those by epoch. `tau` is where the views start, and
-    `split`, `task` and `seed` say how it is scored, as for `train`.
+    `z` is an array or an .npy file with a row per node, or a table's path or a DataFrame keyed by
+    node id, or a dict of those by epoch. `order` gives the node ids of an array's rows, or is
+    "graph" for `graph.names`. Without it, an order in doubt is checked against the edges. `tau` is
+    where the views start, and `split`, `task` and `seed` say how it is scored, as for `train`.
     """
     graph, by_epoch = load(graph), z if isinstance(z, Mapping) else {0: z}
     if not by_epoch:
@@ -127,12 +134,17 @@ def from_embeddings(
     settings = outside_settings(graph, tau=tau, split=split, task=task, seed=seed)
     run = Run(graph, GIVEN.name, settings, "", name, versions=library_versions())
     digest = hashlib.sha256()
-    for epoch in sorted(map(checked_epoch, by_epoch)):
-        rows = by_epoch[epoch]
-        if isinstance(rows, str | PathLike | pd.DataFrame):
-            rows = read_embeddings(rows, graph)
-        what = f"The embeddings of epoch {epoch}" if by_epoch is z else "The embeddings"
-        snapshot = Snapshot(epoch, "Given", checked_rows(rows, graph, what))
+    epochs = sorted(map(checked_epoch, by_epoch))
+    what = "The embeddings of epoch {}" if by_epoch is z else "The embeddings"
+    # Early epochs may be noise, so the last one settles the order for all.
+    last, order = _given_rows(
+        by_epoch[epochs[-1]], graph, what.format(epochs[-1]), order, run.notes
+    )
+    for epoch in epochs:
+        rows = last
+        if epoch != epochs[-1]:
+            rows = _given_rows(by_epoch[epoch], graph, what.format(epoch), order, [])[0]
+        snapshot = Snapshot(epoch, "Given", rows)
         digest.update(str(epoch).encode() + snapshot.embeddings.tobytes())
         if by_epoch is z:
             measures = live_measures(run, snapshot, whole_graph(graph), probe=True)
@@ -140,6 +152,27 @@ def from_embeddings(
         run.snapshots = with_snapshot(run.snapshots, snapshot)
     run.id = run_id(graph, GIVEN.name, settings, digest.hexdigest())
     return probed(run, "finished")
+
+
+def _given_rows(
+    given: Any, graph: Graph, what: str, order: Any, notes: list[str]
+) -> tuple[np.ndarray, Any]:
+    """The rows in the graph's order, and the order that they were in."""
+    is_stored = isinstance(given, str | PathLike | Upload | pd.DataFrame)
+    rows, is_keyed = read_rows(given, graph, notes) if is_stored else (given, False)
+    rows = checked_rows(rows, graph, what)
+    if is_keyed:
+        return rows, order
+    try:
+        order = settled_order(rows, graph, order, notes)
+    except OrderError as error:
+        if is_stored:
+            raise
+        # An array in memory was most likely made from this very graph.
+        notes.append(f"The rows were taken to be in the graph's own order. {error}")
+        warnings.warn(notes[-1], stacklevel=3)
+        order = graph.names
+    return in_node_order(rows, graph, order), order
 
 
 def stopped_at(run: Run, epoch: int, weights: dict[str, np.ndarray] | None = None) -> Run:

@@ -162,3 +162,34 @@ def test_corrected_edge_columns_outlast_the_node_table(visit, tmp_path):
     visitor.settle("balance")
     assert visitor.metric("Classes") == "2"
     assert "Its edges are weighted" not in visitor.text()
+
+
+def test_the_data_page_asks_what_a_file_does_not_tell(visit, tmp_path):
+    loans = tmp_path / "loans.csv"
+    loans.write_text(
+        "year,reader,book\n2020,Zoe,Emma\n2021,Zoe,Dune\n2021,Bob,Emma\n2020,Al,Dune\n"
+    )
+    rows = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
+    np.save(tmp_path / "z.npy", rows)
+    visitor = visit()
+    visitor.open("/data?graph=karate", "degrees")
+    box = visitor.page.locator('[data-testid="stFileUploader"]', has_text="Embeddings")
+    assert box.bounding_box()["y"] < 300
+    upload(visitor, "Bring your own graph", loans)
+    visitor.wait_for("set 'reader' to source and 'book' to target under Edge columns, below")
+    assert "--edge-column" not in visitor.text() and "Use this graph" not in visitor.text()
+    visitor.choose("reader", "source")
+    visitor.choose("book", "target")
+    assert (visitor.metric("Nodes"), visitor.metric("Edges")) == ("5", "4")
+
+    upload(visitor, "Embeddings of this graph", tmp_path / "z.npy")
+    visitor.wait_for("whose row is whose")
+    assert "Explore these embeddings" not in visitor.text()
+    visitor.page.get_by_text("as the edges first mention them").click()
+    visitor.press("Explore these embeddings")
+    visitor.settle("graph")
+    visitor.press("Export")
+    (tmp_path / "run.gclviz").write_bytes(downloaded(visitor, lambda: visitor.press("The run")))
+    run = gclviz.open_run(tmp_path / "run.gclviz")
+    as_listed = [run.graph.index_of[name] for name in ("Zoe", "Emma", "Dune", "Bob", "Al")]
+    assert np.array_equal(run.embeddings[as_listed], rows)

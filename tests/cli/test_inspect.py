@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -35,3 +36,11 @@ def test_text(command, capsys):
 def test_a_mistake_is_a_message(command, capsys, more, message):
     assert main(command + more) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_question_gives_the_options_that_answer_it(tmp_path, capsys):
+    (tmp_path / "e.csv").write_text("year,reader,my book\n2020,Ann,Emma\n2021,Ann,Dune\n")
+    assert main(["inspect", str(tmp_path / "e.csv")]) == 1
+    answer = shlex.split(capsys.readouterr().err.partition(" add ")[2].strip().removesuffix("."))
+    assert main(["inspect", str(tmp_path / "e.csv"), "--json", *answer]) == 0
+    assert json.loads(capsys.readouterr().out)["nodes"] == 3

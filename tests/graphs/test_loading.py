@@ -46,8 +46,8 @@ def test_a_graph_remembers_its_files_but_not_their_folder(files):
         (["karat"], "Did you mean 'karate'"),
         (["absent.csv"], "There is no file absent.csv"),
         (["karate", "absent.csv"], "There is no file absent.csv"),
-        (["karate", None, "club"], "A label goes with a node table"),
-        ([nx.path_graph(3), None, None, {"nodes": {"a": "id"}}], "go with a graph from a file"),
+        (["karate", None, "club"], "go with a file, an object or a node table"),
+        ([nx.path_graph(3), None, None, {"nodes": {"a": "id"}}], "have no column 'a'"),
         ([42], "Cannot make a graph"),
     ],
 )

@@ -1,156 +1,110 @@
-"""NumPy files: `.npz` graphs in the layouts of Platonov et al. (2023) and Shchur et al. (2018)."""
+"""Named arrays from a file or an object: which are the edges, and which describe what."""
 
-import math
-import zipfile
-from typing import IO, Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.lib import format as npy
 
 from gclviz.errors import GclvizError
 from gclviz.formatting import count
-from gclviz.graphs.graph import TEST, TRAIN, UNLABELLED, UNUSED, VALIDATION, Graph
-from gclviz.graphs.readers.assembly import remarks
-from gclviz.graphs.readers.columns import Choices, Column, Label, Reading, chosen_roles
-from gclviz.graphs.readers.edges import simple_edges
+from gclviz.graphs.readers import names
+from gclviz.graphs.readers.labels import part_of
 from gclviz.graphs.readers.limits import check
-from gclviz.graphs.readers.sources import Upload, open_zip, parsing
 from gclviz.graphs.readers.wording import some
 
-_MASKS = {"train_masks": TRAIN, "val_masks": VALIDATION, "test_masks": TEST}
-_ROLES = dict.fromkeys(("node_features", "attr_data", "attr_matrix"), "feature")
-_ROLES |= dict.fromkeys(("node_labels", "labels"), "label") | dict.fromkeys(_MASKS, "split")
-_SPARSE = [
-    f"{m}_{part}" for m in ("adj", "attr") for part in ("data", "indices", "indptr", "shape")
-]
-_READ = {"edges", "class_names", "node_names", *_ROLES, *_SPARSE}
+# What PyG, DGL, OGB and the published benchmarks call their arrays. Earlier names are preferred.
+_PAIRS = ("edgeindex", "edges", "edgelist")
+_MATRIX = ("adj", "adjt", "adjacency", "adjmatrix", "network", "homo", "net", "a")
+FEATURES = ("x", "nodefeatures", "nodefeat", "features", "feature", "feat", "feats",
+             "attributes", "attr", "attrmatrix", "attrb")  # fmt: skip
+LABELS = ("y", "nodelabels", "nodelabel", "labels", "label", "gnd", "class", "group")
+WEIGHTS = ("edgeweight", "edgeweights", *names.WEIGHT)
+_NAMES = {"node_names": "node_names", "class_names": "class_names"}
+_NAMES |= dict.fromkeys(("feature_names", "attr_names"), "feature_names")
 
 
-def read_array(name: str, stream: IO[bytes]) -> np.ndarray | None:
-    """The array in an .npy stream, or None where it is pickled. Its header is judged first."""
-    old = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
-    check(name, "bytes after decompression", math.prod(shape) * dtype.itemsize)
-    check(name, "cells", math.prod(shape))
-    stream.seek(0)
-    return None if dtype.hasobject else npy.read_array(stream, allow_pickle=False)
+@dataclass(frozen=True)
+class Arrays:
+    """Nodes are 0 to `size` − 1. A sparse matrix may stand for an array."""
+
+    name: str
+    size: int
+    source: np.ndarray
+    target: np.ndarray
+    of_edges: dict[str, Any] = field(default_factory=dict)
+    of_nodes: dict[str, Any] = field(default_factory=dict)
+    names: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of nodes, classes, features
+    directed: bool | None = None
 
 
-def read_npz(file: Upload, title: str, choices: Choices, label: Label, notes: list[str]) -> Reading:
-    with parsing(file.name, "an .npz graph"), open_zip(file) as archive:
-        arrays = _arrays(file.name, archive, notes)
-        source, target, weights, size = _edges(file.name, arrays)
-        roles = {key: role for key, role in _ROLES.items() if key in arrays}
-        chosen = chosen_roles("nodes", roles, choices, label)
-        chosen |= {key: "ignore" for key in roles if label is False and roles[key] == "label"}
-        for key, role in chosen.items():
-            if role not in (roles[key], "ignore"):
-                raise GclvizError(f"In an .npz file, {key} is the {roles[key]} or is ignored.")
-        roles |= chosen
-        fields: dict[str, Any] = {}
-        for key, role in roles.items():
-            if role == "feature":
-                fields["features"] = _features(file.name, key, arrays)
-            elif role == "label":
-                fields |= _labels(file.name, key, arrays, notes)
-        if masks := [key for key in _MASKS if roles.get(key) == "split"]:
-            fields["roles"] = _first_split(file.name, {key: arrays[key] for key in masks}, notes)
-        names = tuple(map(str, arrays.get("node_names", ())))
-        if names and not len(names) == len(set(names)) == size:
-            raise GclvizError(f"{file.name}: node_names must name each of {size:,} nodes once.")
-        edges, weights = simple_edges(source, target, size, weights, False, notes)
-        notes += remarks(edges, size, "features" in fields)
-        fields |= {"edges": edges, "weights": weights, "node_names": names, "notes": tuple(notes)}
-        graph = Graph(title=title, num_nodes=size, **fields)
-    details = {"feature": "as stored", "ignore": "as chosen"}
-    columns = (Column("nodes", key, role, details.get(role, "")) for key, role in roles.items())
-    return Reading(graph, tuple(columns))
+def is_needed(key: str) -> bool:
+    return names.key(key) in (*_PAIRS, *_MATRIX, *FEATURES, *LABELS)
 
 
-def _arrays(name: str, archive: zipfile.ZipFile, notes: list[str]) -> dict[str, np.ndarray]:
-    keys = [member.removesuffix(".npy") for member in archive.namelist()]
-    arrays, pickled = {}, []
-    for key in filter(_READ.__contains__, keys):
-        with archive.open(f"{key}.npy") as stream:
-            if (array := read_array(name, stream)) is None:
-                pickled.append(key)
-            else:
-                arrays[key] = array
-    if needed := [key for key in pickled if not key.endswith("_names")]:
-        raise GclvizError(f"{name} holds {some(needed)} as a pickle, which gclviz does not read.")
-    if "edges" not in arrays and not arrays.keys() >= set(_SPARSE[:4]):
+def sorted_out(name: str, given: Mapping[str, Any], notes: list[str]) -> Arrays:
+    """Tell by name and shape which arrays are the edges, and which are about edges or nodes."""
+    arrays = dict(given)
+    key = _edges_key(name, arrays)
+    links, size = arrays.pop(key), arrays.pop("num_nodes", None)
+    texts = {
+        to: tuple(map(str, np.ravel(arrays.pop(at)))) for at, to in _NAMES.items() if at in arrays
+    }
+    of_edges = {}
+    if links.dtype.kind not in "biuf" or links.ndim != 2:
+        raise GclvizError(f"{name}: the edges must be numbers, not {links.dtype} {links.shape}.")
+    if sp.issparse(links) or (2 not in links.shape or names.key(key) in _MATRIX):
+        if links.shape[0] != links.shape[1]:
+            raise GclvizError(
+                f"{name} has the shape {links.shape}, but an adjacency matrix is square, and a "
+                "list of edges has two rows or two columns."
+            )
+        check(name, "edges", links.nnz if sp.issparse(links) else int(np.count_nonzero(links)))
+        entries = sp.coo_array(links, dtype=np.float64, copy=True)
+        entries.sum_duplicates()
+        source, target, size = entries.row, entries.col, links.shape[0]
+        of_edges = {} if (entries.data == 1).all() else {"weight": entries.data}
+    else:
+        if (links.dtype.kind == "f" and not (np.abs(links) < 2**53).all()) or (links % 1).any():
+            raise GclvizError(f"{name}: the edges must be pairs of whole numbers.")
+        is_rows = len(links) == 2 and (links.shape[1] != 2 or names.key(key) != "edges")
+        source, target = (links if is_rows else links.T).astype(np.int64)
+        check(name, "edges", len(source))
+    if size is None:
+        listed = [arrays[each].shape for each in names.among(arrays, FEATURES + LABELS)]
+        listed = [shape[0] for shape in listed if shape] + [len(texts.get("node_names", ()))]
+        size = listed[0] or int(max(source.max(initial=-1), target.max(initial=-1))) + 1
+    check(name, "nodes", size := int(size))
+    of_nodes, others = {}, []
+    for key, array in arrays.items():
+        rows = array.shape[0] if array.ndim else None
+        is_of_edges = "edge" in key.lower() or names.key(key) in WEIGHTS or rows != size
+        if part_of(key) is not None or names.key(key) in FEATURES:
+            of_nodes[key] = array
+        elif rows == len(source) and is_of_edges and not is_needed(key):
+            of_edges[key] = array
+        elif rows == size:
+            of_nodes[key] = array
+        elif names.key(key) in WEIGHTS or (is_needed(key) and (rows or 0) > 1):
+            raise GclvizError(
+                f"{name} has {count(size, 'node')} and {count(len(source), 'edge')}, but "
+                f"{key} has the shape {array.shape}."
+            )
+        else:
+            others.append(key)
+    if others:
+        notes.append(f"Ignored {some(others, 8)}: there is no row for each node or edge.")
+    return Arrays(name, size, source, target, of_edges, of_nodes, texts)
+
+
+def _edges_key(name: str, arrays: dict[str, Any]) -> str:
+    squares = [k for k, a in arrays.items() if a.ndim == 2 and a.shape[0] == a.shape[1]]
+    squares = [key for key in squares if not is_needed(key)]
+    found = names.among(arrays, _PAIRS + _MATRIX) or (squares if len(arrays) > 1 else list(arrays))
+    if not found or (len(found) > 1 and found is squares):
         raise GclvizError(
-            f"{name} needs an array 'edges', or {some(_SPARSE[:4], 4)}. It has {some(keys, 8)}."
+            f"{name} needs edges called edge_index, or an adjacency matrix called adj. It has "
+            f"{some(list(arrays), 8) or 'no arrays'}."
         )
-    if unread := [key for key in keys if key not in arrays]:
-        notes.append(f"Ignored the arrays {some(unread, 8)}.")
-    return arrays
-
-
-def _sparse(name: str, prefix: str, arrays: dict[str, np.ndarray]) -> sp.csr_array:
-    rows, columns = map(int, arrays[f"{prefix}_shape"])
-    check(name, "nodes", rows)
-    check(name, "features" if prefix == "attr" else "nodes", columns)
-    data, indices, offsets = (arrays[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
-    matrix = sp.csr_array((data.astype(np.float32), indices, offsets), shape=(rows, columns))
-    matrix.check_format()
-    return matrix
-
-
-def _edges(
-    name: str, arrays: dict[str, np.ndarray]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, int]:
-    if "edges" not in arrays:
-        check(name, "edges", len(arrays["adj_data"]))
-        matrix = _sparse(name, "adj", arrays).tocoo()
-        return matrix.row, matrix.col, matrix.data, matrix.shape[0]
-    edges = arrays["edges"]
-    if edges.ndim != 2 or 2 not in edges.shape or edges.dtype.kind not in "iu":
-        raise GclvizError(
-            f"{name}: edges must be pairs of integers, not {edges.dtype} of shape {edges.shape}."
-        )
-    source, target = edges.T if edges.shape[1] == 2 else edges
-    listed = [len(arrays[k]) for k in ("node_features", "node_labels", "node_names") if k in arrays]
-    size = listed[0] if listed else int(edges.max(initial=-1)) + 1
-    check(name, "edges", len(source))
-    check(name, "nodes", size)
-    return source, target, None, size
-
-
-def _features(name: str, key: str, arrays: dict[str, np.ndarray]) -> Any:
-    if key == "attr_data":
-        return _sparse(name, "attr", arrays)
-    features = arrays[key].reshape(len(arrays[key]), -1)
-    check(name, "features", features.shape[1])
-    if features.dtype.kind not in "biuf":
-        raise GclvizError(f"{name}: {key} must be numbers, not {features.dtype}.")
-    if len(wrong := np.argwhere(~np.isfinite(features))):
-        row, column = wrong[0]
-        raise GclvizError(f"{name}, {key}, row {row}, column {column}: NaN or infinite.")
-    return features
-
-
-def _labels(name: str, key: str, arrays: dict[str, np.ndarray], notes: list[str]) -> dict[str, Any]:
-    stored = arrays[key].ravel()
-    worded = stored.dtype.kind in "US"
-    known = stored.astype(str) != "" if worded else stored >= 0
-    if len(stored) != len(arrays[key]) or not (worded or (stored[known] % 1 == 0).all()):
-        raise GclvizError(f"{name}: {key} must hold one class per node. Go without: label=False.")
-    found, codes = np.unique(stored[known], return_inverse=True)
-    labels = np.full(len(stored), UNLABELLED, np.int64)
-    labels[known] = codes
-    if not known.all():
-        notes.append(f"Left {count((~known).sum(), 'node')} without a label.")
-    given = dict(enumerate(arrays.get("class_names", np.array([])).astype(str).tolist()))
-    classes = found.astype(str) if worded else [given.get(int(n), f"Class {int(n)}") for n in found]
-    return {"labels": labels, "class_names": tuple(map(str, classes))}
-
-
-def _first_split(name: str, masks: dict[str, np.ndarray], notes: list[str]) -> np.ndarray:
-    splits = np.stack([np.atleast_2d(mask) for mask in masks.values()]).astype(bool)
-    if (splits[:, 0].sum(axis=0) > 1).any():
-        raise GclvizError(f"{name}: the masks overlap, which would leak labels.")
-    if splits.shape[1] > 1:
-        notes.append(f"Used the first of the file's {splits.shape[1]} splits.")
-    return np.select(list(splits[:, 0]), [_MASKS[key] for key in masks], UNUSED).astype(np.int8)
+    return found[0]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from gclviz.errors import GclvizError
 from gclviz.formatting import count
 from gclviz.graphs.graph import UNLABELLED, UNUSED, Graph
-from gclviz.graphs.readers.cells import clean, flags, natural_order
+from gclviz.graphs.readers.cells import TEXT, Cells, clean, flags, natural_order
 from gclviz.graphs.readers.columns import (
     Choices,
     Column,
@@ -28,7 +28,7 @@ from gclviz.graphs.readers.features import encode_features
 from gclviz.graphs.readers.kept import kept_columns
 from gclviz.graphs.readers.labels import read_labels, read_split
 from gclviz.graphs.readers.limits import check
-from gclviz.graphs.readers.networks import Listing
+from gclviz.graphs.readers.listing import Listing
 from gclviz.graphs.readers.nodes import id_column, name_column, node_columns
 from gclviz.graphs.readers.tables import Table
 from gclviz.graphs.readers.wording import quoted, some
@@ -43,7 +43,7 @@ def assemble(
     of_nodes = [Column("nodes", name, "ignore") for name in getattr(nodes, "columns", ())]
     try:
         ends = edge_ends(edges, of_edges, notes)
-        weights = edge_weights(edges, role_of(of_edges, "weight"), notes)
+        weights = edge_weights(edges, role_of(of_edges, "weight"))
         known = ends.values if listing.keys is None else listing.keys
         check(edges.name, "nodes", len(known))
         if not len(known) and not nodes:
@@ -60,7 +60,7 @@ def assemble(
             keys = known if listing.keyed else names
 
         unlisted = known.filter(pc.invert(pc.is_in(known, keys)))
-        unlisted = unlisted.take(natural_order(unlisted))
+        unlisted = unlisted.take(natural_order(unlisted)) if listing.keys is None else unlisted
         keys, names = (pa.concat_arrays([listed, unlisted]) for listed in (keys, names))
         check(edges.name, "nodes", size := len(keys))
         source, target = pc.index_in(ends.values, keys).to_numpy()[ends.codes].reshape(2, -1)
@@ -81,6 +81,7 @@ def assemble(
         num_nodes=size,
         edges=pairs,
         weights=weights,
+        first_met=_first_met(source, target, size) if edges.unit == "row" else None,
         node_names=() if names.equals(_numbered(size)) else tuple(names.to_pylist()),
         notes=(*notes, *remarks(pairs, size, fields.get("features") is not None)),
         **fields,
@@ -92,6 +93,15 @@ def remarks(edges: np.ndarray, size: int, has_features: bool) -> list[str]:
     isolated = size - int(np.count_nonzero(np.bincount(edges.ravel())))
     notes = [f"Kept {count(isolated, 'node')} without edges."] if isolated else []
     return notes if has_features else [*notes, "There are no features: spectral ones stand in."]
+
+
+def _first_met(source: np.ndarray, target: np.ndarray, size: int) -> np.ndarray | None:
+    """The order that networkx gives the nodes of an edge table, if it is not the graph's."""
+    mentions = np.stack([source, target], axis=1).ravel()
+    first = np.full(size, len(mentions))
+    np.minimum.at(first, mentions, np.arange(len(mentions)))
+    order = np.argsort(first, kind="stable")
+    return None if (np.diff(order) > 0).all() else order
 
 
 def _numbered(size: int) -> pa.Array:
@@ -118,7 +128,7 @@ def _names(
     """What the table's rows are called. Unless it is `keyed`, some must be among the `known`."""
     if not len(table):
         raise GclvizError(f"{table.name} has a header but no rows.")
-    advice = f"If another column holds the ids, {how_to('nodes', 'NAME', 'id')}"
+    advice = f"If another column holds the ids, {how_to('nodes', {'NAME': 'id'})}."
     if column is None:
         if keyed:
             return known
@@ -129,6 +139,8 @@ def _names(
             )
         notes.append(f"{table.name} has no id column: its rows were taken for nodes 0, 1, 2, …")
         return numbered
+    if keyed and column != "id":
+        return _told_apart(table.columns[column], known, notes)
     ids = table.distinct_ids(column, advice)
     if len(known) and not keyed and not flags(pc.is_in(known, ids)).any():
         raise GclvizError(
@@ -137,6 +149,16 @@ def _names(
             f"{some(known[:3].to_pylist())}. {advice}"
         )
     return ids
+
+
+def _told_apart(cells: Cells, keys: pa.Array, notes: list[str]) -> pa.Array:
+    """Names for nodes that have ids too. One that is empty or repeated gets its node's id."""
+    unclear = (np.bincount(cells.codes)[cells.codes] > 1) | flags(pc.equal(cells.text, ""))
+    listed = zip(cells.text.to_pylist(), keys.to_pylist(), unclear, strict=True)
+    told = pa.array([f"{name} ({key})".strip() if odd else name for name, key, odd in listed], TEXT)
+    if unclear.any():
+        notes.append(f"Told nodes apart by their ids: {some(told.filter(unclear).to_pylist())}.")
+    return told if len(told.unique()) == len(told) else keys
 
 
 def _attributes(

@@ -1,7 +1,9 @@
 """The roles that columns take, and the user's say in them."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -16,6 +18,9 @@ ROLES = {
 }
 Choices: TypeAlias = Mapping[str, Mapping[str, str]]  # table → column → role
 Label: TypeAlias = str | Literal[False] | None
+Interface: TypeAlias = Literal["python", "shell", "page"]
+
+_interface: ContextVar[Interface] = ContextVar("interface", default="python")
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,32 @@ class ColumnError(GclvizError):
         self.columns = tuple(columns)
 
 
-def how_to(table: str, column: str, role: str) -> str:
-    option = shlex.join([f"--{table[:-1]}-column", f"{column}={role}"])
-    return f"give the column the role {role!r} ({option}, or columns={ {table: {column: role}} })"
+@contextmanager
+def advising(interface: Interface) -> Iterator[None]:
+    """Inside, a refusal says how to choose a role there, and not in Python."""
+    token = _interface.set(interface)
+    try:
+        yield
+    finally:
+        _interface.reset(token)
+
+
+def how_to(table: str, roles: Mapping[str, str]) -> str:
+    """How the user gives columns these roles, as a command that can end a sentence."""
+    if _interface.get() == "page":
+        settings = " and ".join(f"{quoted(name)} to {role}" for name, role in roles.items())
+        return f"set {settings} under {table[:-1].title()} columns, below"
+    if _interface.get() == "shell":
+        options = ([f"--{table[:-1]}-column", f"{name}={role}"] for name, role in roles.items())
+        return "add " + " ".join(map(shlex.join, options))
+    return f"pass columns={ {table: dict(roles)} }"
+
+
+def checked_choices(choices: Choices | None) -> Choices:
+    choices = choices or {}
+    if choices.keys() - ROLES.keys() or not all(isinstance(c, Mapping) for c in choices.values()):
+        raise GclvizError("columns= takes {'edges': {column: role}, 'nodes': {column: role}}.")
+    return choices
 
 
 def chosen_roles(
@@ -50,8 +78,6 @@ def chosen_roles(
 ) -> dict[str, str]:
     """The user's roles for one table, under the columns' own spelling."""
     present = list(columns)
-    if choices.keys() - ROLES.keys() or not all(isinstance(c, Mapping) for c in choices.values()):
-        raise GclvizError("columns= takes {'edges': {column: role}, 'nodes': {column: role}}.")
     wanted = dict(choices.get(table, {}))
     if label is not None:
         wanted = {name: "ignore" if role == "label" else role for name, role in wanted.items()}

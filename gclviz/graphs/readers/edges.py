@@ -8,45 +8,51 @@ from gclviz.errors import GclvizError
 from gclviz.formatting import count
 from gclviz.graphs.graph import undirected_pairs
 from gclviz.graphs.readers import names
-from gclviz.graphs.readers.cells import Cells, flags
-from gclviz.graphs.readers.columns import Column, holding, how_to, role_of
+from gclviz.graphs.readers.cells import Cells, clean, flags
+from gclviz.graphs.readers.columns import Column, ColumnError, holding, how_to, role_of
+from gclviz.graphs.readers.ends import find_ends
 from gclviz.graphs.readers.tables import Table
 from gclviz.graphs.readers.wording import quoted, some
 
+ONLY_WEIGHTS = "edges carry only a weight"
 _EARLIEST_TIMESTAMP = 1e8  # Unix time in 1973
 
 
 def edge_columns(table: Table, chosen: dict[str, str], notes: list[str]) -> list[Column]:
-    roles = dict(chosen)
+    roles, titles = dict(chosen), list(table.columns)
 
-    def assign(role: str, candidates: list[str]) -> bool:
+    def assign(role: str, candidates: list[str]) -> None:
         free = [name for name in candidates if name not in roles]
         if free and not holding(roles, role):
             roles[free[0]] = role
-            return True
-        return False
 
-    assign("source", names.among(table.columns, names.SOURCE))
-    assign("target", names.among(table.columns, names.TARGET))
-    assign("weight", names.among(table.columns, names.WEIGHT))
-    rest = [name for name in table.columns if not (table.has_header and name in table.unnamed)]
-    if len(rest) > 2 and names.key(rest[0]) in ("id", "edgeid", "index"):
-        rest = rest[1:]
-    if not _is_matrix(table) or chosen:
-        guessed = [assign(role, rest) for role in ("source", "target")]
-        if any(guessed) and table.has_header:
-            ends = some(holding(roles, "source") + holding(roles, "target"))
-            notes.append(f"Took the columns {ends} of {table.name} for the ends of an edge.")
+    def described(reasons: dict[str, str]) -> list[Column]:
+        every = dict.fromkeys(titles, "ignore") | roles
+        return [Column("edges", name, role, reasons.get(name, "")) for name, role in every.items()]
 
-    maybe = names.among(rest, names.MAYBE_WEIGHT) if table.has_header else rest[2:3]
-    doubts = {name: _doubt_as_weight(table, name) for name in maybe}
+    assign("source", names.among(titles, names.SOURCE))
+    assign("target", names.among(titles, names.TARGET))
+    assign("weight", names.among(titles, names.WEIGHT))
+    try:
+        if not table.has_header:
+            # A third column of numbers is the weight, which a row may lack.
+            spare = titles[2 + all(table.columns[name].is_numeric for name in titles[2:3]) :]
+            _refuse_ragged(table, [name for name in spare if name not in chosen])
+        if not (holding(roles, "source") and holding(roles, "target")):
+            ends = find_ends(table, roles)
+            assign("source", ends)
+            assign("target", ends)
+            if table.has_header or len(titles) > 2:
+                notes.append(f"Took the columns {some(ends)} of {table.name} for an edge's ends.")
+    except GclvizError as error:
+        raise ColumnError(str(error), described({})) from error
+
+    after = max(titles.index(holding(roles, end)[0]) for end in ("source", "target")) + 1
+    maybe = names.among(titles, names.MAYBE_WEIGHT) if table.has_header else titles[after:][:1]
+    doubts = {name: _doubt_as_weight(table.columns[name]) for name in maybe}
     assign("weight", [name for name in maybe if not doubts[name]])
-    if not table.has_header and holding(roles, "target"):
-        _refuse_ragged(table, [name for name in rest if name not in roles])
-    reasons = {name: doubts.get(name) or "edges carry only a weight" for name in table.columns}
-    reasons |= dict.fromkeys(holding(chosen, "ignore"), "as chosen")
-    roles = dict.fromkeys(table.columns, "ignore") | roles
-    return [Column("edges", n, r, reasons[n] if r == "ignore" else "") for n, r in roles.items()]
+    reasons = {name: doubts.get(name) or ONLY_WEIGHTS for name in titles if name not in roles}
+    return described(reasons | dict.fromkeys(holding(chosen, "ignore"), "as chosen"))
 
 
 def _refuse_ragged(table: Table, spare: list[str]) -> None:
@@ -57,23 +63,13 @@ def _refuse_ragged(table: Table, spare: list[str]) -> None:
             filled & ~filled.all(),
             name,
             "{} is a cell more than other rows have. Give each edge its own row, and put quotes "
-            "around names that hold the separator. If the column is spare, add a header.",
+            "around names that hold the separator. If the column is spare, add a header. If a "
+            "row lists a node's neighbours, end the file's name with .adjlist.",
         )
 
 
-def _is_matrix(table: Table) -> bool:
-    size, columns = len(table), list(table.columns.values())
-    if size < 3 or len(columns) - size not in (0, 1):
-        return False
-    if not all(cells.is_numeric for cells in columns[1:]):
-        return False
-    diagonal = [cells[row] for row, cells in enumerate(columns[-size:])]
-    return size > 4 or set(diagonal) <= {"0", "0.0"}
-
-
-def _doubt_as_weight(table: Table, name: str) -> str:
+def _doubt_as_weight(cells: Cells) -> str:
     """Why a column that is not called a weight should not be taken for one."""
-    cells = table.columns[name]
     if not cells.is_numeric:
         return "not numbers, so not weights"
     if np.nanmin(cells.numbers) < 0:
@@ -83,10 +79,12 @@ def _doubt_as_weight(table: Table, name: str) -> str:
 
 def edge_ends(table: Table, columns: list[Column], notes: list[str]) -> Cells:
     """The sources, and after them the targets."""
-    titles = _end_columns(table, columns)
+    titles = [str(role_of(columns, end)) for end in ("source", "target")]
     ends = [table.ids(name) for name in titles]
     if table.unit != "row" or not len(table):  # a graph file's ids are exact
         return Cells(pa.concat_arrays(ends))
+    if all(_all_match(each, r"^\d\.\d{18}e\+0\d$") for each in ends):  # NumPy's savetxt
+        ends = [clean(each.cast(pa.float64())) for each in ends]
     for own, other in ((0, 1), (1, 0)):
         # pandas writes 1.0 for 1 in a column that once had a gap.
         if _all_match(ends[own], r"^\d+\.0$") and _all_match(ends[other], r"^\d+$"):
@@ -106,32 +104,23 @@ def _all_match(text: pa.Array, pattern: str) -> bool:
     return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (text[:9], text))
 
 
-def _end_columns(table: Table, columns: list[Column]) -> tuple[str, str]:
-    source, target = role_of(columns, "source"), role_of(columns, "target")
-    if source is not None and target is not None:
-        return source, target
-    if _is_matrix(table):
-        raise GclvizError(
-            f"{table.name} looks like an adjacency matrix. Save it with a row per edge, or as "
-            "Matrix Market. If it has a row per edge, name two columns source and target."
-        )
-    role = "source" if source is None else "target"
-    raise GclvizError(
-        f"{table.name} has no {role} column: an edge needs two nodes, and the columns are "
-        f"{some(list(table.columns), 8)}. Check the separator, or {how_to('edges', 'NAME', role)}"
-    )
-
-
-def edge_weights(table: Table, column: str | None, notes: list[str]) -> np.ndarray | None:
+def edge_weights(table: Table, column: str | None) -> np.ndarray | None:
     if column is None:
         return None
-    advice = f", or {how_to('edges', column, 'ignore')}"
+    advice = f", or {how_to('edges', {column: 'ignore'})}"
     weights = table.numbers(column, advice)
     table.refuse(weights < 0, column, f"the weight {{}} is negative. Correct it{advice}.")
+    return weights
+
+
+def _filled(weights: np.ndarray, notes: list[str]) -> np.ndarray:
+    """A missing weight is a typical one, since any fixed number would depend on their unit."""
     if missing := np.isnan(weights).sum():
-        notes.append(f"Gave the weight 1 to {count(missing, 'edge')} without one.")
+        usual = np.median(weights[weights > 0]) if (weights > 0).any() else 1
+        notes.append(f"Gave the median weight, {usual:g}, to {count(missing, 'edge')} without one.")
+        weights = np.where(np.isnan(weights), usual, weights)
     least = np.finfo(np.float32).tiny  # a p-value of 1e-60 is still an edge
-    return np.where(weights == 0, 0, np.nan_to_num(weights, nan=1).clip(least)).astype(np.float32)
+    return np.where(weights > 0, weights.clip(least), weights)
 
 
 def simple_edges(
@@ -139,10 +128,14 @@ def simple_edges(
     target: np.ndarray,
     size: int,
     weights: np.ndarray | None,
-    directed: bool,
+    directed: bool | None,
     notes: list[str],
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """`Graph.edges` and `Graph.weights`, with a note on each thing that was dropped or merged."""
+    """`Graph.edges` and `Graph.weights`, with a note on each thing that was dropped or merged.
+
+    Where `directed` is None, an edge that is listed in one direction only is a directed one.
+    """
+    weights = None if weights is None else _filled(weights, notes)
     if weights is not None and not (kept := weights != 0).all():
         notes.append(f"Dropped {count((~kept).sum(), 'edge')} of weight 0.")
         source, target, weights = source[kept], target[kept], weights[kept]
@@ -152,7 +145,8 @@ def simple_edges(
     if merged:
         arcs = np.sort(source[apart].astype(np.int64) * size + target[apart])
         repeats = int((arcs[1:] == arcs[:-1]).sum())
-    done = "The file's directed edges were made" if directed else "Edges were read as"
+    directed = merged - repeats < len(edges) if directed is None else directed
+    done = "The directed edges were made" if directed else "Edges were read as"
     both = f", merging {count(merged - repeats, 'pair')} listed in both directions"
     notes.append(f"{done} undirected{both if merged > repeats else ''}.")
     if repeats:

@@ -63,10 +63,7 @@ def encode_features(
         check(table.name, "features", len(called))
     if gaps := [name for name in columns if table.columns[name].filled < len(table)]:
         missing = sum(len(table) - table.columns[name].filled for name in gaps)
-        notes.append(
-            f"Filled {count(missing, 'missing value')} in {some(gaps)}: a number with its "
-            "column's mean (0 in a column of flags or mostly zeros), anything else with zeros."
-        )
+        notes.append(filled_note(missing, gaps))
     if not called:
         return None, (), details
     offsets = np.concatenate([[0], *heights]).cumsum()
@@ -74,8 +71,25 @@ def encode_features(
     return sp.csc_array(entries, shape=(size, len(called))).tocsr(), tuple(called), details
 
 
+def filled_note(missing: int, columns: list[str]) -> str:
+    return (
+        f"Filled {count(missing, 'missing value')} in {some(columns)}: a number with its "
+        "column's mean (0 in a column of flags or mostly zeros), anything else with zeros."
+    )
+
+
+def without_gaps(matrix: np.ndarray) -> np.ndarray:
+    """NaN filled by the rule for a table's columns, with the other numbers left as they are."""
+    gaps = np.isnan(matrix)
+    matrix, known = np.where(gaps, 0, matrix), (~gaps).sum(axis=0)
+    is_flag = ((matrix == 0) | (matrix == 1)).all(axis=0)
+    is_sparse = np.count_nonzero(matrix, axis=0) < _SPARSE_SHARE * known
+    means = matrix.sum(axis=0, dtype=np.float64) / known.clip(1)
+    return np.where(gaps & ~is_flag & ~is_sparse, means.astype(matrix.dtype), matrix)
+
+
 def _scaled(table: Table, name: str) -> tuple[np.ndarray, str]:
-    numbers = table.numbers(name, f", or {how_to('nodes', name, 'ignore')}")
+    numbers = table.numbers(name, f", or {how_to('nodes', {name: 'ignore'})}")
     known = ~np.isnan(numbers)
     if table.columns[name].is_binary:
         return np.where(known, numbers, 0), "0 or 1, as it is"

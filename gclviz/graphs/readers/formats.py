@@ -2,47 +2,59 @@
 
 import re
 from dataclasses import replace
+from typing import TypeAlias
 
 import pandas as pd
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.readers import names
-from gclviz.graphs.readers.arrays import read_npz
+from gclviz.graphs.readers.array_assembly import read_arrays
+from gclviz.graphs.readers.array_files import ARRAY_SUFFIXES, arrays_in
+from gclviz.graphs.readers.arrays import Arrays, sorted_out
 from gclviz.graphs.readers.assembly import assemble
-from gclviz.graphs.readers.columns import Choices, Label, Reading, chosen_roles
-from gclviz.graphs.readers.delimited import read_delimited
+from gclviz.graphs.readers.cells import as_text
+from gclviz.graphs.readers.columns import Choices, Label, Reading, checked_choices
+from gclviz.graphs.readers.delimited import split_text, table_text
 from gclviz.graphs.readers.grid import Grid
 from gclviz.graphs.readers.kept import attach
-from gclviz.graphs.readers.networks import FORMATS, Listing, read_matrix_market, read_network
+from gclviz.graphs.readers.layouts import as_neighbours, as_other_layout, without_counts
+from gclviz.graphs.readers.listing import Listing, of_entries
+from gclviz.graphs.readers.networks import FORMATS, read_matrix_market, read_network
+from gclviz.graphs.readers.node_link import read_json
+from gclviz.graphs.readers.pajek import read_pajek
 from gclviz.graphs.readers.sheets import read_excel, read_frame, read_parquet
-from gclviz.graphs.readers.sources import (
-    GRAPH_SUFFIXES,
-    Source,
-    Upload,
-    name_of,
-    open_files,
-    title_of,
-)
+from gclviz.graphs.readers.sources import Source, Upload, name_of, open_files, title_of
 from gclviz.graphs.readers.tables import Table, to_table
 from gclviz.graphs.readers.wording import some
 
-_FOREIGN = {".xls", ".ods", ".json", ".jsonl", ".net", ".dot", ".gv", ".gdf", ".gephi", ".mat"}
-_FOREIGN |= {".h5", ".npy", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar", ".pdf", ".html", ".xml"}
+_READERS = dict.fromkeys(FORMATS, read_network) | {".mtx": read_matrix_market}
+_READERS |= {".json": read_json, ".cyjs": read_json, ".net": read_pajek, ".paj": read_pajek}
+_WHOLE = _READERS.keys() | ARRAY_SUFFIXES
+_EXCEL, _PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+_FOREIGN = {".xls", ".ods", ".jsonl", ".dot", ".gv", ".gdf", ".gephi", ".h5", ".tar", ".tgz"}
+_FOREIGN |= {".bz2", ".xz", ".7z", ".rar", ".pdf", ".html", ".xml"}
 _EDGE_FILE = re.compile(r"edge|link|cites|relation", re.IGNORECASE)
 _NODE_FILE = re.compile(r"node|vert|content|label|target|feat|attr", re.IGNORECASE)
 
+Tabular: TypeAlias = Source | pd.DataFrame
+
 
 def read_graph(
-    source: Source, nodes: Source | None = None, label: Label = None, columns: Choices | None = None
+    source: Tabular,
+    nodes: Tabular | None = None,
+    label: Label = None,
+    columns: Choices | None = None,
 ) -> Reading:
-    """The graph in a file, a zip or a folder, with the node table `nodes` if there is one.
+    """The graph in a file, a zip, a folder or a DataFrame, with any node table `nodes`.
 
     `label` names the label's column, and False means none. `columns` overrides any role, as in
     `{"edges": {"calls": "weight"}, "nodes": {"age": "ignore"}}`.
     """
     label = False if label == "" else label
-    reading = _read(source, nodes, label, columns or {})
+    reading = _read(source, nodes, label, checked_choices(columns))
+    if isinstance(source, pd.DataFrame) or isinstance(nodes, pd.DataFrame):
+        return reading
     given = {
         "source": name_of(source),
         "nodes": None if nodes is None else name_of(nodes),
@@ -53,20 +65,16 @@ def read_graph(
     return replace(reading, graph=replace(reading.graph, origin=origin))
 
 
-def with_table(graph: Graph, nodes: Source | pd.DataFrame, label: Label) -> Graph:
+def with_table(graph: Graph, nodes: Tabular, label: Label) -> Graph:
     """A graph that is already there, with a node table."""
     notes: list[str] = []
-    grid = read_frame(nodes) if isinstance(nodes, pd.DataFrame) else only_grid(nodes, notes)
+    grid = only_grid(nodes, notes)
     known = names.NODE_HEADER | ({names.key(label)} if label else set())
     return attach(graph, to_table(grid, known, notes), label, notes)
 
 
-def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) -> Reading:
+def _read(source: Tabular, nodes: Tabular | None, label: Label, choices: Choices) -> Reading:
     notes: list[str] = []
-    title = title_of(source)
-    files = open_files(source)
-    whole = [file for file in files if file.suffix in GRAPH_SUFFIXES]
-    tables = [file for file in files if file.suffix not in GRAPH_SUFFIXES]
 
     def table(grid: Grid, kind: str) -> Table:
         # A column that the user names is known to be one, which settles where the header is.
@@ -74,25 +82,27 @@ def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) 
         known = names.EDGE_HEADER if kind == "edges" else names.NODE_HEADER
         return to_table(grid, known | {names.key(str(name)) for name in asked}, notes)
 
-    if len(whole) == 1 and len(tables) < 2:
-        file, unread = whole[0], tables
-        notes += [f"Read {file.name}, and not {other.name}." for other in unread]
-        if file.suffix == ".npz":
-            if nodes is not None:
-                raise GclvizError(f"{file.name} describes its own nodes: leave out the node table.")
-            chosen_roles("edges", (), choices)
-            return read_npz(file, title, choices, label, notes)
-        listing = (read_network if file.suffix in FORMATS else read_matrix_market)(file, notes)
-    elif not tables:
-        raise GclvizError(
-            f"{title} holds several graphs: {some([f.name for f in whole])}. Pick one."
-        )
+    def listed(grid: Grid) -> Listing:
+        has_ends = {"source", "target"} & {*choices.get("edges", {}).values()}
+        other = None if has_ends else as_other_layout(grid, notes)
+        return other or Listing(without_counts(table(grid, "edges"), notes))
+
+    found: Arrays | Listing | list[Grid]
+    if isinstance(source, pd.DataFrame):
+        title, found = "DataFrame", _frame_of_edges(source)
     else:
-        notes += [f"Read the tables, and not {other.name}." for other in whole]
-        grids = [grid for file in tables for grid in read_grids(file, notes)]
-        edge_grid, node_grid = _edges_and_nodes(title, grids, notes)
-        edge_table = table(edge_grid, "edges")
-        listing = Listing(edge_table, table(node_grid, "nodes") if node_grid else None)
+        title = title_of(source)
+        found = _contents(title, open_files(source), notes)
+    if isinstance(found, Arrays):
+        if nodes is None:
+            return read_arrays(found, title, choices, label, notes)
+        found = _edges_alone(found)
+    if isinstance(found, Listing):
+        listing = found
+    else:
+        edge_grid, node_grid = _edges_and_nodes(title, found, notes)
+        listing = listed(edge_grid)
+        listing = replace(listing, nodes=table(node_grid, "nodes")) if node_grid else listing
     if nodes is not None:
         if listing.nodes is not None:
             notes.append(f"The node table takes the place of the one in {listing.nodes.name}.")
@@ -100,21 +110,70 @@ def _read(source: Source, nodes: Source | None, label: Label, choices: Choices) 
     return assemble(listing, title, choices, label, notes)
 
 
-def read_grids(file: Upload, notes: list[str]) -> list[Grid]:
-    if file.suffix in (".xlsx", ".xlsm"):
+def _contents(title: str, files: list[Upload], notes: list[str]) -> Arrays | Listing | list[Grid]:
+    whole = [file for file in files if file.suffix in _WHOLE]
+    tables = [file for file in files if file.suffix not in _WHOLE]
+    if len(whole) == 1 and len(tables) < 2:
+        file = whole[0]
+        notes += [f"Read {file.name}, and not {other.name}." for other in tables]
+        if file.suffix in ARRAY_SUFFIXES:
+            return sorted_out(file.name, arrays_in(file, notes), notes)
+        return _READERS[file.suffix](file, notes)
+    if not tables:
+        raise GclvizError(
+            f"{title} holds several graphs: {some([f.name for f in whole])}. Pick one."
+        )
+    notes += [f"Read the tables, and not {other.name}." for other in whole]
+    if len(tables) == 1 and _is_text(file := tables[0]):
+        text, comment = table_text(file, notes)
+        return as_neighbours(file, text, notes) or [split_text(file, text, comment, notes)]
+    return [grid for file in tables for grid in _read_grids(file, notes)]
+
+
+def _frame_of_edges(frame: pd.DataFrame) -> list[Grid]:
+    """Its index counts only where it names nodes: in a matrix, or after a `groupby`."""
+    if frame.index.nlevels == 1 and set(frame.index) != set(frame.columns):
+        frame = frame.reset_index() if frame.index.name else frame
+        grid = read_frame(frame)
+        assert grid.header is not None
+        is_bare = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+        header = [""] * frame.shape[1] if is_bare else grid.header[1:]
+        return [replace(grid, columns=grid.columns[1:], header=header)]
+    return [read_frame(frame)]
+
+
+def _edges_alone(arrays: Arrays) -> Listing:
+    """To go with a node table."""
+    if arrays.of_nodes:
+        raise GclvizError(f"{arrays.name} describes its own nodes: leave out the node table.")
+    graph = read_arrays(arrays, arrays.name, {}, None, []).graph
+    rows, columns = graph.edges.T
+    listing = of_entries(arrays.name, as_text(graph.names), rows, columns, graph.weights)
+    return replace(listing, directed=False)
+
+
+def _is_text(file: Upload) -> bool:
+    is_other = file.suffix in {*_FOREIGN, *_WHOLE, *_EXCEL, *_PARQUET}
+    return not is_other and not file.data.startswith((b"PK\3\4", b"<?xml"))
+
+
+def _read_grids(file: Upload, notes: list[str]) -> list[Grid]:
+    if file.suffix in _EXCEL:
         return read_excel(file, notes)
-    if file.suffix in (".parquet", ".pq"):
+    if file.suffix in _PARQUET:
         return [read_parquet(file, notes)]
-    if file.suffix in _FOREIGN | GRAPH_SUFFIXES or file.data.startswith((b"PK\3\4", b"<?xml")):
+    if not _is_text(file):
         raise GclvizError(
             f"{file.name} is not a table that gclviz reads: CSV, TSV, .xlsx or Parquet. A whole "
-            "graph can also be a .graphml, .gexf, .gml, .mtx, .npz or .zip file."
+            f"graph can also end with {', '.join(sorted(_WHOLE))}, .adjlist, .sif or .zip."
         )
-    return [read_delimited(file, notes)]
+    return [split_text(file, *table_text(file, notes), notes)]
 
 
-def only_grid(source: Source, notes: list[str]) -> Grid:
-    grids = [grid for file in open_files(source) for grid in read_grids(file, notes)]
+def only_grid(source: Tabular, notes: list[str]) -> Grid:
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source)
+    grids = [grid for file in open_files(source) for grid in _read_grids(file, notes)]
     if len(grids) > 1:
         raise GclvizError(f"One table is needed, but there are {some([g.name for g in grids])}.")
     return grids[0]

@@ -1,6 +1,5 @@
 """A file's cells as text, and which of its rows are a title, the header and the data."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -9,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gclviz.errors import GclvizError
 from gclviz.graphs.readers import names
 from gclviz.graphs.readers.cells import MISSING, TEXT, is_number
+from gclviz.graphs.readers.columns import Column, ColumnError, how_to
 from gclviz.graphs.readers.wording import some
 
 _TOP_ROWS, _TOP_COLUMNS = 30, 12  # where a header is looked for
@@ -78,22 +77,27 @@ def find_header(grid: Grid, rows: np.ndarray, known: Collection[str]) -> tuple[i
     if _is_numbered(row) and len(row) > 2 and (not row[0] or is_wordy(row[:1])):
         return start + 1, row
     below = top[start + 1 :]
-    if not row[0] and len(below) > 2 and [r[0] for r in below[:3]] == row[1:4]:
-        return start + 1, row  # an adjacency matrix, which has its own message
     if any(map(is_number, row)) or recurs(start):
         return start, []
     if is_wordy(row) or _is_pair(row, below):
         return start + 1, row
-    if len(below) < _ENOUGH_ROWS or not _all_share_a_cell(grid, below):
+    if len(below) < _ENOUGH_ROWS:
         return start, []
-    # Words above words, and the one row that has nothing in common with any other.
+    # Words above words, none of which comes again.
     unlike = [_shape(cell) not in {_shape(r[at]) for r in below} for at, cell in enumerate(row)]
-    if all(unlike[:2]) or (unlike[0] and "source" not in known):
+    if len(unlike) > 1 and all(unlike[:2]) and all(row[:2]):
         return start + 1, row
-    raise GclvizError(
-        f"{grid.name}, row {rows[start] + 1}: {some([cell for cell in row if cell])} may be a "
-        "header or data. Give the file a header that says "
-        f"{'source and target' if 'source' in known else 'id'}."
+    if not _all_share_a_cell(grid, below):
+        return start, []
+    if unlike[0] and "source" not in known:
+        return start + 1, row
+    kind, roles = ("edges", ("source", "target")) if "source" in known else ("nodes", ("id",))
+    titles = [cell for cell in row if cell]
+    raise ColumnError(
+        f"{grid.name}, row {rows[start] + 1}: {some(titles)} may be a header or data. If it is a "
+        f"header, {how_to(kind, dict(zip(titles, roles, strict=False)))}. If it is data, add a "
+        f"header that says {' and '.join(roles)}.",
+        [Column(kind, title, "ignore") for title in dict.fromkeys(titles)],
     )
 
 
@@ -122,5 +126,6 @@ def _is_numbered(row: list[str]) -> bool:
 
 def _is_pair(row: list[str], below: list[list[str]]) -> bool:
     """Such as person1 and person2, above rows that are not named that way."""
-    pair = re.fullmatch(r"(.{3,})[1a]\n\1[2b]", "\n".join(map(names.key, row[:2])))
-    return bool(pair and below and not any(names.key(r[0]).startswith(pair[1]) for r in below))
+    if len(row) < 2 or not below or not names.are_a_pair(row[0], row[1]):
+        return False
+    return not any(names.key(r[0]).startswith(names.key(row[0])[:-1]) for r in below)

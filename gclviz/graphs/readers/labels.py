@@ -1,6 +1,8 @@
 """A node table's classes and split."""
 
+import re
 import unicodedata
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -72,16 +74,53 @@ def read_split(table: Table, columns: list[str]) -> np.ndarray:
     roles = np.full(len(table), UNUSED, np.int8)
     for name in columns:
         cells = table.columns[name]
-        part = _PARTS.get(names.key(name).removesuffix("mask"))
+        part = part_of(name)
         if part is not None and cells.is_binary:
             own = np.where(cells.numbers == 1, part, UNUSED)
         else:
             keys = [names.key(value) for value in cells.values.to_pylist()]
             unknown = ~np.isin(keys, list(_PARTS)) & ~cells.missing_values
-            advice = f"Correct it, or {how_to('nodes', name, 'ignore')}"
+            advice = f"Correct it, or {how_to('nodes', {name: 'ignore'})}."
             table.refuse(unknown[cells.codes], name, f"{{}} is not train, val or test. {advice}")
             own = np.array([_PARTS.get(key, UNUSED) for key in keys], np.int8)[cells.codes]
         twice = (own != UNUSED) & (roles != UNUSED)
         table.refuse(twice, name, "the node is in two parts of the split, which would leak labels.")
         roles = np.maximum(roles, own).astype(np.int8)
+    return roles
+
+
+def part_of(name: str) -> int | None:
+    """The part of a split that an array is named after, as in train_mask, idx_val or valid."""
+    part = _PARTS.get(re.sub(r"masks?|idx|index|indices", "", names.key(name)), UNUSED)
+    return None if part == UNUSED else part
+
+
+def roles_of_parts(parts: Mapping[str, np.ndarray], size: int, notes: list[str]) -> np.ndarray:
+    """Roles from a mask or a list of nodes for each part. Of several splits, the first."""
+    roles, splits = np.full(size, UNUSED, np.int8), 1
+    for name, array in parts.items():
+        part, is_numbers = (
+            part_of(name),
+            isinstance(array, np.ndarray) and array.dtype.kind in "biuf",
+        )
+        if part is None or not is_numbers:
+            raise GclvizError(
+                f"A split has nodes for train, val and test: {quoted(name)} has none."
+            )
+        if size in array.shape and np.isin(array, (0, 1)).all():
+            # PyG keeps a column for each split, and Platonov et al. a row.
+            by_rows = array.shape[0] != size or (array.shape[-1] == size and name.endswith("masks"))
+            masks = (array.T if by_rows else array).reshape(size, -1)
+            members, splits = np.flatnonzero(masks[:, 0]), max(splits, masks.shape[1])
+        elif array.dtype.kind != "b" and np.isin(array, np.arange(size)).all():
+            members = array.ravel().astype(np.int64)
+        else:
+            raise GclvizError(f"{name} is neither a mask of the {size:,} nodes nor a list of some.")
+        if (roles[members] != UNUSED).any():
+            raise GclvizError(
+                f"{name} overlaps another part of the split, which would leak labels."
+            )
+        roles[members] = part
+    first = f", the first of {splits}" if splits > 1 else ""
+    notes.append(f"The split comes from {some(list(parts))}{first}.")
     return roles

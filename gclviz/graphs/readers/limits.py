@@ -5,13 +5,14 @@ from gclviz.errors import GclvizError
 LIMITS = {
     "bytes": 1_000_000_000,
     "bytes after decompression": 1_000_000_000,
-    "bytes of XML or GML": 300_000_000,  # parsed into objects some twenty times the size
+    "bytes of markup": 300_000_000,  # XML, GML, JSON, Pajek: as objects, twenty times that
     "nodes": 2_000_000,
     "edges": 20_000_000,
     "rows": 20_000_000,
     "features": 50_000,
     "columns": 50_100,
     "cells": 200_000_000,
+    "cells of a sheet": 20_000_000,  # the empty ones between those in use count too
 }
 
 

@@ -55,3 +55,8 @@ def last_word(name: str) -> str:
 def among(names: Iterable[str], known: Sequence[str]) -> list[str]:
     """The `names` that are `known`, best first."""
     return sorted((name for name in names if key(name) in known), key=lambda n: known.index(key(n)))
+
+
+def are_a_pair(first: str, second: str) -> bool:
+    """Such as person1 and person2, or gene_a and gene_b."""
+    return bool(re.fullmatch(r"(.{3,})[1a]\n\1[2b]", f"{key(first)}\n{key(second)}"))

@@ -2,19 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from gclviz.errors import GclvizError
-from gclviz.graphs.readers.cells import Cells, as_text, clean
-from gclviz.graphs.readers.limits import check, check_table
+from gclviz.graphs.readers.cells import clean
+from gclviz.graphs.readers.limits import check
+from gclviz.graphs.readers.listing import Listing, of_entries, of_records
 from gclviz.graphs.readers.sources import Upload, decode, parsing
-from gclviz.graphs.readers.tables import Table, named_table
-from gclviz.graphs.readers.wording import some
 
 FORMATS = {".graphml": "GraphML", ".gexf": "GEXF", ".gml": "GML"}
 
@@ -42,21 +39,10 @@ _REWRITES = {
 }
 
 
-@dataclass(frozen=True)
-class Listing:
-    """What a file lists, before any column has a role."""
-
-    edges: Table
-    nodes: Table | None = None
-    keys: pa.Array | None = None  # the nodes that the file declares, as its edges call them
-    keyed: bool = False  # `nodes` has a row for each of `keys`, whichever column names them
-    directed: bool = False  # the file says so
-
-
 def read_network(file: Upload, notes: list[str]) -> Listing:
     import networkx as nx
 
-    check(file.name, "bytes of XML or GML", len(file.data))
+    check(file.name, "bytes of markup", len(file.data))
     text = decode(file, notes)
     check(file.name, "nodes", text.count("<node ") + text.count("node ["))
     for pattern, replacement in _REWRITES[file.suffix]:
@@ -68,40 +54,10 @@ def read_network(file: Upload, notes: list[str]) -> Listing:
             network = nx.read_gexf(io.BytesIO(text.encode()))
         else:
             network = nx.read_graphml(io.BytesIO(text.encode()), force_multigraph=True)
-        check(file.name, "nodes", len(network))
-        listed = list(network.edges(data=True))
-        ends = {"source": [edge[0] for edge in listed], "target": [edge[1] for edge in listed]}
-        records = [network.graph.get("edge_default", {}) | edge[2] for edge in listed]
-        edges = _table(file.name, "edge", ends, records, notes)
-        records = [network.graph.get("node_default", {}) | own for own in network.nodes.values()]
-        nodes = _table(file.name, "node", {"id": list(network)}, records, notes)
-    return Listing(edges, nodes, nodes.columns["id"].text, True, network.is_directed())
-
-
-def _table(
-    name: str, unit: str, keys: dict[str, list[Any]], records: list[Any], notes: list[str]
-) -> Table:
-    records = [dict(_flattened(record)) for record in records]
-    attributes = list(dict.fromkeys(key for record in records for key in record))
-    check_table(name, len(records), len(attributes))
-    columns = {key: [record.get(key) for record in records] for key in attributes}
-    nested = [key for key in attributes if any(isinstance(v, dict | list) for v in columns[key])]
-    if nested:
-        notes.append(f"Ignored the nested {unit} attributes {some(nested)}.")
-    plain = [key for key in attributes if key not in nested]
-    plain = [key for key in plain if any(value is not None for value in columns[key])]
-    cells = [Cells(as_text(column)) for column in (*keys.values(), *(columns[k] for k in plain))]
-    rows = np.array([" – ".join(map(str, key)) for key in zip(*keys.values(), strict=True)], object)
-    return replace(named_table(name, [*keys, *map(str, plain)], cells, rows), unit=unit)
-
-
-def _flattened(record: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
-    """GML stores a vector as one key repeated."""
-    for key, value in record.items():
-        if isinstance(value, list) and all(isinstance(item, int | float) for item in value):
-            yield from ((f"{key}[{index}]", item) for index, item in enumerate(value))
-        else:
-            yield key, value
+        of_edge, of_node = (network.graph.get(f"{each}_default", {}) for each in ("edge", "node"))
+        edges = [(a, b, of_edge | own) for a, b, own in network.edges(data=True)]
+        nodes = [(node, of_node | own) for node, own in network.nodes(data=True)]
+        return of_records(file.name, nodes, edges, network.is_directed(), notes)
 
 
 def read_matrix_market(file: Upload, notes: list[str]) -> Listing:
@@ -121,9 +77,7 @@ def read_matrix_market(file: Upload, notes: list[str]) -> Listing:
         check(file.name, "edges", entries)
         matrix = sp.coo_array(scipy.io.mmread(io.BytesIO(data)))
     listed = slice(None) if symmetry == "general" else matrix.row >= matrix.col
-    columns = {"source": matrix.row[listed] + 1, "target": matrix.col[listed] + 1}
-    if kind != "pattern":
-        columns["value"] = matrix.data[listed]
-    cells = [Cells(clean(pa.array(column))) for column in columns.values()]
-    edges = named_table(file.name, columns, cells, np.arange(len(cells[0])) + 1)
-    return Listing(replace(edges, unit="entry"), keys=clean(pa.array(np.arange(size) + 1)))
+    values = None if kind == "pattern" else matrix.data[listed]
+    keys = clean(pa.array(np.arange(size) + 1))
+    listing = of_entries(file.name, keys, matrix.row[listed], matrix.col[listed], values)
+    return listing if symmetry == "general" else replace(listing, directed=False)

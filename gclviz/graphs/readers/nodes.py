@@ -36,10 +36,11 @@ def id_column(table: Table, ids: pa.Array) -> str | None:
 
 def name_column(table: Table) -> str:
     """In a graph file whose ids only count the nodes, the attribute that names them."""
-    if pc.all(pc.match_substring_regex(table.columns["id"].text, r"^n?\d+$")).as_py():
+    if pc.all(pc.match_substring_regex(table.columns["id"].text, r"^[n-]?\d+$")).as_py():
         for name in names.among(table.columns, ("name", "label")):
             cells = table.columns[name]
             distinct = len(cells.values) == len(table) and "" not in cells.values.to_pylist()
+            distinct |= not cells.is_numeric and cells.distinct >= 0.75 * len(table)
             if distinct and (name == "name" or not cells.is_fractional):
                 return name
     return "id"

@@ -1,7 +1,9 @@
 """Excel workbooks, Parquet files and DataFrames."""
 
 import io
-from itertools import zip_longest
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,23 +23,30 @@ def read_excel(file: Upload, notes: list[str]) -> list[Grid]:
     import openpyxl
 
     grids = []
-    with parsing(file.name, "an Excel workbook"), open_zip(file, "bytes of XML or GML"):
+    with parsing(file.name, "an Excel workbook"), open_zip(file, "bytes of markup"):
         book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs record the wrong ones
-            rows, width = [], 1
-            for row in sheet.values:
-                rows.append(row)
-                width = max(width, len(row))
-                check_table(file.name, len(rows), width)
             name = f"{file.name} [{sheet.title}]" if len(book.worksheets) > 1 else file.name
-            if columns := [as_text(column) for column in zip_longest(*rows)]:
+            if columns := _used_columns(name, sheet.values):
                 grids.append(Grid(name, columns))
     if not grids:
         raise GclvizError(f"{file.name} is empty.")
     tables = [grid for grid in grids if not _is_remarks(grid)] or grids
     notes += [f"Did not read {grid.name}." for grid in grids if grid not in tables]
     return tables
+
+
+def _used_columns(name: str, rows: Iterable[tuple[Any, ...]]) -> list[pa.Array]:
+    """Without the empty ones, of which a stray cell far to the right makes thousands."""
+    columns: dict[int, dict[int, Any]] = defaultdict(dict)
+    height = seen = 0
+    for height, row in enumerate(rows, 1):
+        for position, value in enumerate(row):
+            if value is not None:
+                columns[position][height] = value
+        check(name, "cells of a sheet", max(seen := seen + (len(row) or 1), height * len(columns)))
+    return [as_text(map(columns[each].get, range(1, height + 1))) for each in sorted(columns)]
 
 
 def _is_remarks(grid: Grid) -> bool:
@@ -81,11 +90,14 @@ def read_parquet(file: Upload, notes: list[str]) -> Grid:
 
 
 def read_frame(frame: pd.DataFrame) -> Grid:
-    """The index comes first, as the column `index`."""
+    """The index comes first, as the column `index`, or as its levels under their names."""
     with parsing("The DataFrame", "a table"):
-        parts = [("index", pa.array(frame.index.astype(str)))]
-        for name, column in frame.items():
-            parts += _parts(str(name), pa.chunked_array([pa.array(column)]))
+        parts = [("index", pa.array(frame.index.astype(str)))] if frame.index.nlevels == 1 else []
+        for name, column in (frame if parts else frame.reset_index()).items():
+            # Arrow refuses a column that mixes numbers and words, as node ids may.
+            is_mixed = column.dtype == object and not column.map(np.ndim).any()
+            values = as_text(column.where(column.notna(), None)) if is_mixed else pa.array(column)
+            parts += _parts(str(name), pa.chunked_array([values]))
         return Grid("The DataFrame", [clean(p) for _, p in parts], header=[n for n, _ in parts])
 
 

@@ -15,9 +15,15 @@ from charset_normalizer import from_bytes
 from gclviz.errors import GclvizError
 from gclviz.graphs.readers.limits import check
 
-GRAPH_SUFFIXES = {".graphml", ".gexf", ".gml", ".mtx", ".npz"}
+_GRAPH_SUFFIXES = {".graphml", ".gexf", ".gml", ".mtx", ".npz"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".parquet", ".edges"}
 _TABLE_SUFFIXES |= {".edgelist", ".nodes", ".cites", ".content", ".labels"}
+# Beside tables or graph files, these are more often settings, features or embeddings.
+_LONE_SUFFIXES = {".json", ".cyjs", ".net", ".paj", ".mat", ".npy", ".adjlist", ".sif"}
+_NOT_THE_FILE = {
+    b"version https://git-lfs": "a Git LFS pointer, not the file itself. Run git lfs pull",
+    b"<!doctype html": "a web page, not the file itself. Download the raw file",
+}
 _PICKLE_CALLS = {
     ".pt": "torch.load({!r}, weights_only=False)",
     ".pth": "torch.load({!r}, weights_only=False)",
@@ -73,7 +79,8 @@ def open_files(source: Source, call: str = "load({})") -> list[Upload]:
         with parsing(str(source), "a file"):
             path = Path(source).expanduser()
             if path.is_dir():
-                paths = [p for p in sorted(path.iterdir()) if p.is_file() and _is_data(p.name)]
+                inside = [p.name for p in sorted(path.iterdir()) if p.is_file()]
+                paths = [path / name for name in _data_among(inside)]
                 check(path.name, "bytes", sum(p.stat().st_size for p in paths))
                 return _unpacked(path.name, [Upload(p.name, p.read_bytes()) for p in paths])
             if not path.is_file():
@@ -87,8 +94,9 @@ def open_files(source: Source, call: str = "load({})") -> list[Upload]:
         return _unpacked(source.name, [source])
     with parsing(source.name, "a zip file"), open_zip(source) as archive:
         files = []
+        wanted = set(_data_among([PurePosixPath(name).name for name in archive.namelist()]))
         for member in archive.infolist():
-            if _is_data(name := PurePosixPath(member.filename).name):
+            if (name := PurePosixPath(member.filename).name) in wanted:
                 with archive.open(member) as stream:  # a bounded read: the size may be false
                     files.append(Upload(name, stream.read(member.file_size)))
     return _unpacked(source.name, sorted(files, key=lambda file: file.name))
@@ -120,10 +128,13 @@ def _without_gz(name: str) -> str:
     return name[:-3] if name.lower().endswith(".gz") else name
 
 
-def _is_data(name: str) -> bool:
-    path = PurePosixPath(_without_gz(name).lower())
-    aside = path.name.startswith((".", "~$", "readme", "license", "licence", "citing"))
-    return not aside and path.suffix in _TABLE_SUFFIXES | GRAPH_SUFFIXES
+def _data_among(files: list[str]) -> list[str]:
+    def having(suffixes: set[str]) -> list[str]:
+        aside = (".", "~$", "readme", "license", "licence", "citing")
+        kept = (name for name in files if not name.lower().startswith(aside))
+        return [name for name in kept if Upload(_without_gz(name), b"").suffix in suffixes]
+
+    return having(_TABLE_SUFFIXES | _GRAPH_SUFFIXES) or having(_LONE_SUFFIXES)
 
 
 def _refuse_pickle(name: str, call: str) -> None:
@@ -150,5 +161,8 @@ def _unpacked(name: str, files: list[Upload]) -> list[Upload]:
                 data = stream.read()
         if not data or data.isspace():
             raise GclvizError(f"{file.name} is empty.")
+        for start, what in _NOT_THE_FILE.items():
+            if data[:100].lstrip(b"\xef\xbb\xbf \r\n").lower().startswith(start):
+                raise GclvizError(f"{file.name} is {what}.")
         plain.append(Upload(_without_gz(file.name), data))
     return plain

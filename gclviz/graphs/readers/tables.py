@@ -105,10 +105,11 @@ def to_table(grid: Grid, known: Collection[str], notes: list[str]) -> Table:
     elif not header[used[-1]] and grid.header is None:
         shifted = held[used[-1]] == len(rows) and all(header[: used[-1]])
         if not (shifted and _are_row_names(grid.columns[0].take(rows), "source" in known)):
+            row = rows[filled[rows, used[-1]]][0]
             raise GclvizError(
-                f"{grid.name}, row {rows[filled[rows, used[-1]]][0] + 1}: there are more cells "
-                f"than the header has names. Name column {used[-1] + 1}, or put quotes around "
-                "text that holds the separator."
+                f"{grid.name}, row {row + 1}: there are more cells than the header has names, "
+                f"such as {quoted(grid.columns[used[-1]][row].as_py())}. Delete it, name its "
+                "column, or put quotes around text that holds the separator."
             )
         header = ["", *header]  # R writes no header cell above its row names
     cells = [Cells(grid.columns[index].take(rows), grid.decimal_comma) for index in used]

@@ -11,10 +11,8 @@ from gclviz.analysis.memo import memoised
 from gclviz.errors import GclvizError
 from gclviz.figures.data import class_balance, degree_distribution
 from gclviz.graphs.graph import Graph
-from gclviz.graphs.readers import ROLES, Column, Reading, Upload, read_embeddings, read_graph
+from gclviz.graphs.readers import ROLES, Column, Reading, Upload, advising, read_graph
 from gclviz.graphs.summary import summarise
-from gclviz.results.run import Run
-from gclviz.training.api import from_embeddings
 from gclviz.ui.state import params, work
 from gclviz.ui.text import plain, terms
 from gclviz.ui.widgets.chart import chart
@@ -36,7 +34,8 @@ class _Attempt:
 
 
 def _read(file: Upload, nodes: Upload | None, roles: str) -> Reading:
-    return read_graph(file, nodes, columns=json.loads(roles))
+    with advising("page"):
+        return read_graph(file, nodes, columns=json.loads(roles))
 
 
 def read_uploads(file: Any, nodes: Any) -> Graph | None:
@@ -53,7 +52,10 @@ def read_uploads(file: Any, nodes: Any) -> Graph | None:
             attempt.columns, attempt.error = attempt.reading.columns, ""
         except GclvizError as error:
             attempt.reading, attempt.error = None, str(error)
-            attempt.columns = getattr(error, "columns", ()) or attempt.columns
+            # A question about one table leaves the other's pickers in place.
+            asked = getattr(error, "columns", ())
+            others = [c for c in attempt.columns if c.table not in {each.table for each in asked}]
+            attempt.columns = [*others, *asked]
         attempt.read_with = roles
     with st.container():
         if attempt.error:
@@ -95,10 +97,6 @@ def _role_pickers(attempt: _Attempt, table: str, columns: list[Column]) -> None:
             )
 
 
-def given_run(graph: Graph, file: Upload) -> Run:
-    return from_embeddings(graph, read_embeddings(file, graph), f"Embeddings from {file.name}")
-
-
 _summary = memoised(summarise)
 
 
@@ -120,7 +118,9 @@ def describe(graph: Graph) -> None:
         column.metric(label, value, help=about)
     notes = list(graph.notes)
     if facts["weighted"]:
-        notes.append("Its edges are weighted, and the weights reach the GCN.")
+        old = "as they are. Bring the graph again, and they will be in units of their median"
+        unit = "in units of their median" if graph.relative_weights else old
+        notes.append(f"Its edges are weighted, and the weights reach the GCN {unit}.")
     if split := facts["split"]:
         notes.append(
             "Its own split: " + ", ".join(f"{n:,} {part}" for part, n in split.items()) + "."

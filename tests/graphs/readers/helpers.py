@@ -18,7 +18,8 @@ def read(edges, nodes=None, name="edges.csv", **options):
 
 def edges_of(graph):
     pairs = (tuple(sorted(pair)) for pair in graph.names[graph.edges])
-    return dict(zip(pairs, graph.edge_weights.tolist(), strict=True))
+    weights = graph.edge_weights if graph.weights is None else graph.weights
+    return dict(zip(pairs, weights.tolist(), strict=True))
 
 
 def classes_of(graph):

@@ -80,6 +80,13 @@ RING = "Ann,Bob\nBob,Cy\nCy,Di\nDi,Ann\n"
         ("a,b\nb,c\nhead,arm\n", "a-b arm-head b-c"),
         ("1,2 # met at work\n2,3\n", "1-2 2-3"),
         ("#a,#b\n#b,#c\n", "#a-#b #b-#c"),
+        ("source,target\na,b\n#tag,a\nb,c\n%20,c\n", "#tag-a %20-c a-b b-c"),
+        ("#tag a\na b\nb c\nc a\n", "#tag-a a-b a-c b-c"),
+        ("#my friends\na b\nb c\n#more to come\nc a\n", "a-b a-c b-c"),
+        ("#source,target\n1,2\n#2,7\n2,3\n3,1\n", "1-2 1-3 2-3"),
+        ("from,to\na,b\n#b,c\nc,a\n#later,\n", "a-b a-c"),
+        ("from,to\na,b\n#b,c\nc,#b\n", "#b-c a-b"),
+        ("1.000000000000000000e+00 2.000000000000000000e+01\n", "1-20"),
         ("source,target\n1,2.0\n2,3.0\n", "1-2 2-3"),
         ("source,target\n1,1.0\n1.0,01\n", "01-1.0 1-1.0"),
         ("user,item\n1,1\n2,1\n", "1-item 1 2-item 1"),
@@ -102,8 +109,9 @@ def test_which_cells_are_nodes(text, pairs):
         ('source,target\na,b\n"b,c\n', "row 3: a quote opens"),
         ("Actor,Partner\n" + RING, "row 1: 'Actor', 'Partner' may be a header or data"),
         ("Ann Lee Bob\nBob Cy\nCy Di\n", "row 1, column 'Column 3'.*a cell more"),
-        ("0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
+        (",a,b,c\na,0,1,0\nb,1,0,-1\nc,0,1,0\n", "matrix, but its entry for 'b', 'c' is '-1'"),
+        ("3 2\n1 2\n2 3\n", "row 1: '3', '2' may be an edge, or the numbers"),
+        ("<!DOCTYPE html>\n<html lang=en>\n", "a web page"),
         ("source\na\n", "no target column"),
         ("source,target\n", "has no edges"),
         (" \n", "is empty"),
@@ -121,7 +129,7 @@ def test_direction_repeats_loops_and_weights_are_settled_and_told():
     told = " ".join(graph.notes)
     for done in ("1 pair listed in both", "1 repeated edge", "1 self-loop", "1 edge of weight 0"):
         assert done in told
-    assert "weight 1 to 1 edge" in told and "1 node without edges" in told
+    assert "median weight, 1, to 1 edge" in told and "1 node without edges" in told
 
 
 def test_times_are_not_taken_for_weights():

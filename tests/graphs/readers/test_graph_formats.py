@@ -73,7 +73,7 @@ ROWS = "".join(f"{n},{n + 1}\n" for n in range(200))
         ("bytes", "g.csv", ROWS),
         ("bytes after decompression", "g.csv.gz", gzip.compress(ROWS.encode())),
         ("bytes after decompression", "g.zip", zipped({"edges.csv": ROWS})),
-        ("bytes of XML or GML", "g.gml", "graph [ " + "node [ id 1 ] " * 20 + "]"),
+        ("bytes of markup", "g.gml", "graph [ " + "node [ id 1 ] " * 20 + "]"),
         ("rows", "g.csv", ROWS),
         ("nodes", "g.csv", ROWS),
         ("columns", "g.csv", "1," * 200),
