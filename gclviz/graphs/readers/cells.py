@@ -28,6 +28,11 @@ def is_number(text: str) -> bool:
     return any(re.match(form, text.lower()) for form in (_PLAIN, _DECIMAL_POINT, _DECIMAL_COMMA))
 
 
+def is_figure(text: str) -> bool:
+    """A number or a date: what a header is not."""
+    return is_number(text) or bool(re.match(_DATE, text, re.IGNORECASE))
+
+
 def natural_order(values: pa.Array) -> np.ndarray:
     """The order that puts whole numbers first, by size, and then the rest by alphabet."""
     length = pc.if_else(pc.ascii_is_decimal(values), pc.binary_length(values), 2**31)

@@ -73,6 +73,8 @@ def _rows_among(name: str, text: str, marked: _Marked, notes: list[str]) -> set[
         cells = [cell.strip() for cell in split_line(line[1], separator)]
         fits = len(widths) > 2 or (len(cells) in widths and any(cells[1:] or cells))
         numbers = [cell for cell, is_so in zip(cells[1:], numeric[1:], strict=False) if is_so]
+        if fits and marked[line] and separator != " ":
+            return True
         if not fits or not all(is_number(cell) or cell.lower() in MISSING for cell in numbers):
             return False
         if marked[line]:

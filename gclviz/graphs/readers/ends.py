@@ -33,11 +33,11 @@ def find_ends(table: Table, roles: dict[str, str]) -> list[str]:
             f"{table.name} has no target column: an edge needs two nodes, and the columns are "
             f"{some(list(table.columns), 8)}. Check the separator."
         )
-    if len(free) == 2:
-        return free
     fit = [
         name for name in free[:_COMPARED] if name in given or _may_be_ids(table.columns[name], name)
     ]
+    if len(free) == 2 and (len(fit) == 2 or _in_common(table, (free[0], free[1]), True)):
+        return free
     pairs = [pair for pair in combinations(fit, 2) if set(given) <= set(pair)]
     shared = {pair: _in_common(table, pair, pair == pairs[0]) for pair in pairs}
     if (free[0], free[1]) in shared and _lead_as_usual(table, free, shared):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gclviz.graphs.readers import names
-from gclviz.graphs.readers.cells import MISSING, TEXT, is_number
+from gclviz.graphs.readers.cells import MISSING, TEXT, is_figure, is_number
 from gclviz.graphs.readers.columns import Column, ColumnError, how_to
 from gclviz.graphs.readers.wording import some
 
@@ -42,8 +42,8 @@ def find_header(grid: Grid, rows: np.ndarray, known: Collection[str]) -> tuple[i
     numeric = [_are_numbers(cells) for cells in zip(*lower, strict=True)]
 
     def is_wordy(row: list[str]) -> bool:
-        """Words stand where the rows below have numbers."""
-        words = [cell.lower() not in MISSING and not is_number(cell) for cell in row[:_TOP_COLUMNS]]
+        """Words stand where the rows below have numbers or dates."""
+        words = [cell.lower() not in MISSING and not is_figure(cell) for cell in row[:_TOP_COLUMNS]]
         return any(word and number for word, number in zip(words, numeric, strict=False))
 
     def recurs(index: int) -> bool:
@@ -115,7 +115,7 @@ def _shape(cell: str) -> tuple[bool, ...]:
 
 def _are_numbers(cells: Iterable[str]) -> bool:
     present = [cell for cell in cells if cell.lower() not in MISSING]
-    return bool(present) and all(map(is_number, present))
+    return bool(present) and all(map(is_figure, present))
 
 
 def _is_numbered(row: list[str]) -> bool:

@@ -38,7 +38,7 @@ def as_neighbours(file: Upload, text: str, notes: list[str]) -> Listing | None:
 
 
 def _block(grid: Grid) -> list[pa.Array]:
-    """The columns, header included, of a table not much longer than wide. No title, no gaps."""
+    """The columns, header included, of a table not much longer than wide. No title or totals."""
     columns = grid.columns
     if grid.header is not None:
         titles = pa.array(grid.header, TEXT)
@@ -50,7 +50,14 @@ def _block(grid: Grid) -> list[pa.Array]:
     if not 0 < len(rows) <= len(columns) + _TITLE_ROWS:
         return []
     rows = rows[(filled[rows].sum(axis=1) > 1).argmax() :]
-    return [columns[each].take(rows) for each in np.flatnonzero(filled[rows].any(axis=0))]
+    used = np.flatnonzero(filled[rows].any(axis=0))
+    rows = rows[:-1] if names.key(columns[used[0]][rows[-1]].as_py()) in names.TOTAL else rows
+    used = (
+        used[:-1]
+        if len(rows) and names.key(columns[used[-1]][rows[0]].as_py()) in names.TOTAL
+        else used
+    )
+    return [columns[each].take(rows) for each in used] if len(rows) else []
 
 
 def as_other_layout(grid: Grid, notes: list[str]) -> Listing | None:
@@ -72,12 +79,21 @@ def as_other_layout(grid: Grid, notes: list[str]) -> Listing | None:
 def _as_edge_index(
     grid: Grid, block: list[pa.Array], top: list[str], notes: list[str]
 ) -> Listing | None:
-    named = not is_number(top[0])  # the rows are called 0 and 1, or source and target
+    # The rows may be called source and target, or 0 and 1 under pandas' header.
+    named = not any(map(is_number, block[0][-2:].to_pylist())) or (
+        len(block[0]) == 3 and not top[0]
+    )
     if len(block[0]) < 2 or (len(block[0]) == 3 and top[named:] != _counting(len(top) - named)):
         return None
-    pairs = [column[-2:].to_pylist() for column in block[named:]]
-    if not all(is_number(cell) for pair in pairs for cell in pair):
+    cells = Cells(pa.concat_arrays([column[-2:] for column in block[named:]]))
+    if not cells.is_numeric or cells.is_fractional:
         return None
+    if len(wrong := np.flatnonzero(~np.isfinite(cells.numbers))):
+        raise GclvizError(
+            f"{grid.name} has a row of sources and a row of targets, but edge {wrong[0] // 2 + 1} "
+            f"has {quoted(cells[wrong[0]])} for a node's number."
+        )
+    pairs = cells.numbers.reshape(-1, 2).tolist()
     notes.append(f"Read the two rows of {grid.name} as sources and targets.")
     return replace(of_neighbours(grid.name, pairs), keys=None)
 
@@ -110,7 +126,7 @@ def _as_matrix(grid: Grid, block: list[pa.Array], top: list[str]) -> Listing | N
     keys = block[0][-size:] if width > size else pa.array(top if height > size else _counting(size))
     values = np.nan_to_num(cells.numbers).reshape(size, size).T
     is_typical = cells.is_binary or (np.array_equal(values, values.T) and not values.trace())
-    if len(keys.unique()) < size or (width <= _EDGE_COLUMNS and not is_typical):
+    if len(set(keys.to_pylist()) - {""}) < size or (width <= _EDGE_COLUMNS and not is_typical):
         return None
     if width > size < height and not np.array_equal(values, values.T):
         return None  # rows and columns have different names, and may be two kinds of node

@@ -35,6 +35,7 @@ MAYBE_WEIGHT = ("value", "count", "strength")
 ID = ("id", "nodeid", "node", "vertex", "name", "nodename", "key", "index", "idx")
 LABEL = ("label", "class", "target", "labels", "classlabel", "classname", "classid", "nodelabel")
 MAYBE_LABEL = ("y", "gt", "groundtruth", "category", "community", "club", "group", "value")
+TOTAL = ("total", "totals", "grandtotal")
 SPLIT = ("split", "subset", "set")
 MASKS = ("trainmask", "valmask", "testmask")
 

@@ -135,7 +135,7 @@ def _without_summaries(
         if len(repeats := repeats[np.all(same, axis=0)]):
             notes.append(f"Skipped {count(len(repeats), 'repeat')} of the header in {grid.name}.")
             rows = np.setdiff1d(rows, repeats)
-    is_total = len(rows) > 1 and names.key(first[rows[-1]].as_py()) in ("total", "totals")
+    is_total = len(rows) > 1 and names.key(first[rows[-1]].as_py()) in names.TOTAL
     if is_total and filled[rows[-1]].sum() < filled[rows[-2]].sum():
         notes.append(f"Skipped the row of totals at the end of {grid.name}.")
         return rows[:-1]

@@ -112,6 +112,8 @@ def test_which_cells_are_nodes(text, pairs):
         (",a,b,c\na,0,1,0\nb,1,0,-1\nc,0,1,0\n", "matrix, but its entry for 'b', 'c' is '-1'"),
         ("3 2\n1 2\n2 3\n", "row 1: '3', '2' may be an edge, or the numbers"),
         ("<!DOCTYPE html>\n<html lang=en>\n", "a web page"),
+        ("day,who\n2024-01-02,a\n2024-01-03,b\n", "Which columns"),
+        ("0,1,2,3,4\n1,2,,4,0\n", "edge 3 has '' for a node's number"),
         ("source\na\n", "no target column"),
         ("source,target\n", "has no edges"),
         (" \n", "is empty"),

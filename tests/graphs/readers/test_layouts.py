@@ -62,6 +62,7 @@ VERTICES = "*Vertices 5\n" + "".join(f'{n} "{name}" 0.1 0.2\n' for n, name in en
 NAMED = {
     "pandas.csv": MATRIX.to_csv(),
     "columns in another order.csv": MATRIX[sorted(NAMES)].to_csv(index_label="source"),
+    "totals.csv": MATRIX.assign(Total=9).T.assign(Total=9).to_csv(),
     "header only.csv": MATRIX.to_csv(index=False),
     "row names only.csv": MATRIX.to_csv(header=False),
     "r.txt": MATRIX.to_csv(sep=" ", index_label=False),
