@@ -174,7 +174,7 @@ class Visitor:
         self.settle()
         return seconds
 
-    def click_node(self, chart: str, node: int) -> None:
+    def click_node(self, chart: str, node: int, tap: bool = False) -> None:
         place = self.plot(
             chart,
             f"""{{
@@ -186,9 +186,12 @@ class Visitor:
             }}""",
         )
         canvas = self.chart(chart).locator(".gcl-canvas")
-        canvas.hover(position=place)
-        self.page.wait_for_timeout(150)  # plotly finds the point under the mouse on a timer
-        canvas.click(position=place)
+        if tap:
+            canvas.tap(position=place)
+        else:
+            canvas.hover(position=place)
+            self.page.wait_for_timeout(150)  # plotly finds the point under the mouse on a timer
+            canvas.click(position=place)
         self.settle()
 
     def drag(self, chart: str, *corners: tuple[float, float]) -> None:

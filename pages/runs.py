@@ -73,7 +73,7 @@ else:
     st.dataframe(
         pd.DataFrame(rows),
         hide_index=True,
-        column_config={"saved": saved},
+        column_config={"saved": saved, "graph": st.column_config.TextColumn(width="medium")},
         on_select=clicked,
         selection_mode=["single-row-required", "single-cell"],
         key=key,

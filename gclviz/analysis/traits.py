@@ -131,7 +131,8 @@ def cluster_words(clusters: Clusters, count: int = 3) -> list[list[str]]:
     for cluster in range(len(clusters.prototypes)):
         found = traits_of(graph, np.flatnonzero(clusters.assignment == cluster))
         named = [each for each in found if each.source != "word" or graph.feature_names]
-        words.append([each.words for each in sorted(named, key=lambda t: not t.is_share)[:count]])
+        named.sort(key=lambda trait: not trait.is_share)
+        words.append(list(dict.fromkeys(each.words for each in named))[:count])
     return words
 
 

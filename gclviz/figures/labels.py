@@ -13,6 +13,7 @@ from gclviz.figures.style import INK, PAPER, Trace
 _PLOT = np.array([430.0, 320.0])
 _SIZE, _LETTER = 11, 5.7  # of the font, and a letter's mean width at it
 _CROWD = np.array([12.0, 12.0])  # the room that a named point keeps round itself
+_MOST_COVERED = 2  # points under one name
 _SIDES = {
     "top center": (0, 1),
     "bottom center": (0, -1),
@@ -39,9 +40,12 @@ class Room:
         self._low = self.xy.min(axis=0)
         self._scale = self.shape / np.maximum(self.xy.max(axis=0) - self._low, 1e-9)
 
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        return (points - self._low) * self._scale
+
     def take(self, point: np.ndarray, offset: np.ndarray, size: np.ndarray) -> bool:
         """Whether a box fits at `offset` pixels from a point. If so, it is now taken."""
-        centre = (point - self._low) * self._scale + offset
+        centre = self.pixels(point) + offset
         if (np.abs(centre - self.shape / 2) + size / 2 > self.shape / 2 + 16).any():
             return False
         if self.boxes:
@@ -56,13 +60,18 @@ def _size(words: str, padding: float = 0) -> np.ndarray:
     return np.array([_LETTER * len(html.unescape(words)), _SIZE + 1]) + 2 * padding
 
 
-def beside(room: Room, points: np.ndarray, labels: Sequence[str], gap: float) -> Trace:
-    """Plain text next to each point, first come first served. What does not fit is left out."""
-    placed = []
+def beside(room: Room, points: np.ndarray, labels: Sequence[str], marker: float) -> Trace:
+    """Plain text next to each point, on the side where it covers the fewest others. First come,
+    first served, and what does not fit is left out. `marker` is the points' size."""
+    placed, everyone = [], room.pixels(room.xy)
     for number, (point, words) in enumerate(zip(points, labels, strict=True)):
-        for side, way in _SIDES.items():
-            if room.take(point, way * (_size(words) / 2 + gap), _size(words)):
-                placed.append((number, words, side))
+        size = _size(words)
+        offsets = np.array(list(_SIDES.values())) * (size + marker + 2) / 2
+        gaps = np.abs(everyone - (room.pixels(point) + offsets)[:, None])
+        covered = (gaps < (size + marker / 2) / 2).all(axis=2).sum(axis=1)
+        for side in np.argsort(covered, kind="stable"):
+            if covered[side] <= _MOST_COVERED and room.take(point, offsets[side], size):
+                placed.append((number, words, list(_SIDES)[side]))
                 break
     numbers = [number for number, _, _ in placed]
     return {
@@ -73,8 +82,8 @@ def beside(room: Room, points: np.ndarray, labels: Sequence[str], gap: float) ->
         "y": points[numbers, 1],
         "text": [words for _, words, _ in placed],
         "textposition": [side for _, _, side in placed],
-        "textfont": {"color": INK, "size": _SIZE - 1},
-        "marker": {"size": gap, "opacity": 0},  # which only holds the text off the point
+        "textfont": {"color": INK, "size": _SIZE, "shadow": "auto"},
+        "marker": {"size": marker, "opacity": 0},  # which only holds the text off the point
         "hoverinfo": "skip",
         "showlegend": False,
     }

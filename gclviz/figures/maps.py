@@ -97,7 +97,8 @@ def _with_names(spec: Figure, scene: Scene, xy: np.ndarray, room: placing.Room) 
     nodes = scene.named
     names = [short(name, 22) for name in scene.graph.captions[nodes]]
     if scene.graph.num_nodes <= ALL_NAMED:
-        spec["data"].append(placing.beside(room, xy[nodes], names, scene.marker_size / 2))
+        size = scene.marker_size + 8 * bool(len(scene.selection))  # with its ring
+        spec["data"].append(placing.beside(room, xy[nodes], names, size))
     else:
         spec["layout"]["annotations"] = placing.pointing(room, xy[nodes], names, MOST_NAMED)
     return spec

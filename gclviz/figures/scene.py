@@ -91,7 +91,7 @@ class Scene:
 
     @property
     def marker_size(self) -> float:
-        return round(self.point_scale * float(np.clip(60 / len(self.shown) ** 0.31, 3.5, 18)), 1)
+        return round(self.point_scale * float(np.clip(60 / len(self.shown) ** 0.31, 3.5, 11)), 1)
 
     def traces(self, x: np.ndarray, y: np.ndarray, colouring: Colouring) -> list[Trace]:
         """A click or lasso on these reports the nodes in `customdata`."""
@@ -121,7 +121,7 @@ class Scene:
             if (unknown := np.isnan(colouring.values[coloured])).any():
                 traces.append(points(coloured[unknown], {"color": FAINT}, "<br>No value"))
                 coloured = coloured[~unknown]
-            hover = f"<br>{colouring.title}: %{{marker.color:.3~g}}"
+            hover = f"<br>{colouring.title}: %{{marker.color:.4~g}}"
             traces.append(points(coloured, _scaled(colouring, coloured), hover))
         else:
             for nodes, colour, name in _grouped(colouring, coloured):
@@ -141,7 +141,7 @@ def _scaled(scale: Scale, nodes: np.ndarray) -> dict[str, Any]:
         "colorscale": scale.colours,
         "cmin": scale.span[0],
         "cmax": scale.span[1],
-        "colorbar": bar | {"len": 0.8, "tickformat": ".3~g", "xpad": 4},
+        "colorbar": bar | {"len": 0.8, "tickformat": ".6~g", "xpad": 4},
     }
 
 

@@ -64,8 +64,8 @@ def columns_of(graph: Graph) -> dict[str, pd.Series]:
 
 def matching(graph: Graph, words: str) -> np.ndarray:
     """The nodes of the first of these that finds any: a name, as it is or as "Node 306"; a
-    condition, as "country: Peru" or "degree > 20"; a whole cell; part of a name; part of a cell;
-    a feature's name."""
+    condition, as "country: Peru" or "degree > 20"; a whole cell; a word or part of a name; part
+    of a cell; a feature's name."""
     for name in (words, re.sub(r"(?i)^node\s*#?", "", words)):
         if name in graph.index_of:
             return np.array([graph.index_of[name]])
@@ -82,6 +82,7 @@ def _matches(graph: Graph, words: str) -> Iterable[Any]:
     texts = [each.str.casefold() for each in columns.values() if not is_numbers(each)]
     yield names == words
     yield np.any([each == words for each in texts], axis=0)
+    yield names.str.contains(rf"\b{re.escape(words)}\b")
     yield names.str.contains(words, regex=False)
     yield np.any([each.str.contains(words, regex=False) for each in texts], axis=0)
     yield np.any([_meeting(each, "=", words) for each in columns.values() if _is_id(each)], axis=0)

@@ -202,12 +202,12 @@ class Intervention:
         return table.loc[table["arm"] == "original", "conflict"].mean()
 
     def verdicts(self, scope: Scope = "graph") -> list[str]:
-        """A sentence of Markdown on the test score, and one on conflict."""
-        level = self.conflict_before(scope)
-        return [
-            verdict(self.differences("test", scope), self.metric(scope)),
-            verdict(self.differences("conflict", scope), "conflict", level),
-        ]
+        """A sentence of Markdown on the test score, if there are labels, and one on conflict."""
+        said = [verdict(self.differences("test", scope), self.metric(scope))]
+        conflict = verdict(
+            self.differences("conflict", scope), "conflict", self.conflict_before(scope)
+        )
+        return [*(said if self.view.run.protocol.splits else []), conflict]
 
     def likeness(self) -> pd.DataFrame:
         """How alike the chosen nodes and the control groups are, as means over the seeds."""

@@ -81,3 +81,21 @@ def test_the_names_say_which_class_heads_the_suspects_and_else_the_rarer_does(na
 
 def test_a_run_that_stored_no_class_looked_for_the_rarer():
     assert Detection(mostly_class_one(("ok", "fraud")), {}).bad_class == 0
+
+
+def test_the_chosen_class_heads_the_suspects_whatever_it_is_called():
+    graph = gclviz.load("generated:nodes=200,classes=2,noise=0.2")
+    graph = replace(graph, class_names=("fraud", "ok"))
+    for name in graph.class_names:
+        run = gclviz.train(gclviz.for_anomalies(graph, name), "raw")
+        assert run.nodes()["class"][np.argsort(-run.anomaly_scores)[:20]].eq(name).all()
+
+
+def test_with_only_bad_nodes_labelled_the_rest_are_presumed_normal():
+    graph = gclviz.load("generated:nodes=200,anomalies=0.15,noise=0.2")
+    known = replace(graph, labels=graph.labels - 1, class_names=("spam",), task="classification")
+    with pytest.raises(gclviz.GclvizError, match="Presume"):
+        gclviz.for_anomalies(known, "spam")
+    presumed = gclviz.for_anomalies(known, "spam", presume_normal=True)
+    assert np.array_equal(presumed.labels, graph.labels)
+    assert gclviz.train(presumed, "raw").metrics["test_auc"] > 0.9

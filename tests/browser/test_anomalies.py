@@ -27,7 +27,7 @@ def test_from_a_graph_to_its_suspects(visit):
     visitor.click_node("suspect-graph", 7)
     visitor.wait_for("Clear selection")
     node = re.search(r"node=(\d+)", unquote_plus(visitor.page.url))[1]
-    ringed = "Array.from(plot.data.at(-1).customdata)"
+    ringed = "Array.from(plot.data.findLast((trace) => trace.customdata).customdata)"
     assert visitor.plot("suspect-embedding", ringed) == [int(node)]
 
     visitor.press("By cluster")

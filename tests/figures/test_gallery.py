@@ -36,7 +36,7 @@ def test_every_figure_is_plain_plotly_with_a_title_and_a_line_on_how_to_read_it(
 
 def test_the_conflict_map_shows_the_tables_values():
     run = gclviz.train(random_graph(), **TINY)
-    (points,) = gclviz.plot(run, "conflict", tau=0.2, column="lift").data
+    points, _ = gclviz.plot(run, "conflict", tau=0.2, column="lift").data
     assert np.allclose(points.marker.color, run.conflict(0.2)["lift"].to_numpy()[points.customdata])
 
 

@@ -44,7 +44,7 @@ def test_figures_tables_and_the_report_show_the_same_view(run):
     assert not np.allclose(expected, run.conflict(**options | {"epoch": None})["lift"])
     view = RunView.of(run, column="lift", **options)
     assert np.array_equal(table(view, "conflict")["lift"], expected)
-    (points,) = gclviz.plot(run, "conflict", column="lift", **options).data
+    points, _ = gclviz.plot(run, "conflict", column="lift", **options).data
     assert np.allclose(points.marker.color, expected.to_numpy()[points.customdata])
     hotspots = report_html(view).partition("Hotspots on the learned graph, by lift")[2]
     assert f"<td>{expected.idxmax()}</td>" in hotspots.split("<tr>")[1]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gclviz.analysis.memo import memoised
 from gclviz.figures.conflict import by_measure, conflict_map
-from gclviz.figures.maps import embedding_map
+from gclviz.figures.maps import embedding_map, without_colour_bar
 from gclviz.figures.scene import Scene, highest
 from gclviz.formatting import count, duration_text
 from gclviz.results.edits import ACTIONS, actions_of
@@ -94,7 +94,8 @@ def pick_nodes(session: Session, view: RunView) -> None:
     scene = Scene(view.graph, session.selection, views.hotness(view))
     left, right = st.columns(2)
     with left:
-        chart("graph", conflict_map(scene, views.layout(view.graph), view), MAPS, session.pick)
+        figure = without_colour_bar(conflict_map(scene, views.layout(view.graph), view))
+        chart("graph", figure, MAPS, session.pick)
     with right:
         figure = embedding_map(scene, views.projection(session, view), by_measure(view))
         chart("embedding", figure, MAPS, session.pick)

@@ -39,10 +39,10 @@ def show(session: Session, tried: Intervention) -> None:
     for scope, title in _SCOPES.items():
         st.markdown(f"**{title}**")
         st.table(_summary(tried, scope), border="horizontal")
-        for place, measure in zip(st.columns(2, gap="medium"), ("test", "conflict"), strict=True):
-            if tried.table(scope)[measure].notna().any():
-                with place:
-                    chart(f"{measure}-{scope}", effects(tried, measure, scope), 190)
+        known = [each for each in ("test", "conflict") if tried.table(scope)[each].notna().any()]
+        for place, measure in zip(st.columns(2, gap="medium"), known, strict=False):
+            with place:
+                chart(f"{measure}-{scope}", effects(tried, measure, scope), 190)
     st.caption(_method(tried))
     selection_card(session, tried.view, offers_change=False)
 
@@ -57,9 +57,11 @@ def _maps(session: Session, tried: Intervention) -> None:
     for place, when, projection in zip(st.columns(2), ("before", "after"), maps, strict=True):
         how = f"{projection.kind} at seed {tried.seeds[0]}. The nodes and their neighbours are lit."
         figure = embedding_map(scene, projection, colouring, how)
-        figure["layout"]["title"]["text"] = f"{when.title()}, by {colouring.title}"
+        figure["layout"]["title"]["text"] = when.title() + (
+            "" if colouring.title == "node" else f", by {colouring.title}"
+        )
         with place:
-            chart(when, figure, MAPS, session.pick)
+            chart(when, figure, MAPS)  # a click would choose other nodes, and lose this result
 
 
 def _buttons(session: Session, tried: Intervention) -> None:

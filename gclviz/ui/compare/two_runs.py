@@ -66,10 +66,11 @@ def _has_nodes_of(run: RunInfo, graph: Graph) -> bool:
 def _second_run(session: Session, first: Run) -> tuple[Run, str, str]:
     """Draw its picker. Returns the run, and what the two are called."""
     runs = [each for each in sessions.visible_runs() if _has_nodes_of(each, first.graph)]
-    labels = sidebar.run_labels(runs)
+    labels = sidebar.run_labels(runs, distinct=False)
     for each in runs:
         if each.fingerprint != first.graph.fingerprint:
             labels[each.id] += f", on {each.graph_title}"
+    labels = sidebar.distinct_labels(labels)
     others = [each.id for each in runs if each.id != first.id]
     failed = queue.status(params.get("other"), visitors.owner())
     if failed and failed.error:

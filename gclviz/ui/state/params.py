@@ -45,6 +45,8 @@ def get(name: str, default: str = "") -> str:
 
 def put(name: str, value: object) -> None:
     _state().url.values[name] = value if isinstance(value, str) else settings.as_text(value)
+    if value == "":
+        forget(name)
 
 
 def forget(*names: str) -> None:

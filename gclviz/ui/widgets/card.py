@@ -140,9 +140,9 @@ def _degree_and_errors(group: Group) -> str:
         return f"{words} There are no test nodes to compare errors on."
     ours, theirs = np.divide(group.wrong, group.tested)
     is_sure = rate_gap(group.wrong, group.tested) < 0.05
-    judged = ("**more often**" if ours > theirs else "**less often**") if is_sure else "as often"
+    judged = "**more often**" if ours > theirs else "**less often**"
     return (
         f"{words} The model is wrong on {group.wrong[0]:,} of their "
         f"{count(group.tested[0], 'test node')} ({ours:.0%}) and on {theirs:.0%} of the rest: "
-        f"{judged}{'' if is_sure else ', as far as so many can tell'}."
+        f"{judged if is_sure else 'any gap could be chance'}."
     )
