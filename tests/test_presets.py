@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 import gclviz
 from gclviz import presets
+from gclviz.methods.cca_ssg import cca_loss
 from gclviz.registry import METHODS, additions, resolve_settings
 from tests.samples import TINY, random_graph
 
@@ -36,6 +38,15 @@ def test_paper_is_the_authors_command_and_says_where_they_gave_none(real_data):
     assert "gave none" not in presets.provenance("regcl", cora)
     run = gclviz.train("karate", preset="paper", **TINY)
     assert any("RingBDStack" in note and "gave none" in note for note in run.notes)
+
+
+def test_cca_ssg_weighs_its_terms_as_its_authors_program_does():
+    views = torch.randn(2, 50, 4, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
+    a, b = ((z - z.mean(0)) / z.std(0, correction=0) for z in views)
+    apart = sum((z.T @ z / 50 - torch.eye(4)).square().sum() for z in (a, b))
+    theirs = -(a.T @ b / 50).trace() + 1e-3 * apart
+    weight = resolve_settings("cca-ssg", random_graph(), {"preset": "paper"}).decorrelation
+    assert float(cca_loss(*views, weight)) == pytest.approx(2 * float(theirs) + 8)
 
 
 @pytest.mark.parametrize("preset", ["quick", "paper", "tuned"])

@@ -19,8 +19,10 @@ class BGRL(Method):
         super().__init__(context)
         width, generator = self.encoder.width, self.generator
         self.target = self.new_encoder().requires_grad_(False)
-        # Without it every node shares one direction, and predicting that teaches nothing.
-        self.norm = batch_norm(width, generator, affine=False)
+        # The paper's encoder has its own. With none, every node shares one direction, and
+        # predicting that teaches nothing.
+        has_own = self.settings.batch_norm and self.settings.encoder == "gcn"
+        self.norm = nn.Identity() if has_own else batch_norm(width, generator, affine=False)
         self.predictor = nn.Sequential(
             Linear(width, width, generator), nn.ReLU(True), Linear(width, width, generator)
         )

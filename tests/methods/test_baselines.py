@@ -89,6 +89,10 @@ def test_bgrl_and_its_moving_target(monkeypatch):
     assert_same_loss(method, fast, one_way(*views[0]) + one_way(*views[0][::-1]))
 
 
+def test_bgrl_adds_no_norm_to_the_papers_encoder():
+    assert isinstance(trainer_for("bgrl", batch_norm=True).method.norm, torch.nn.Identity)
+
+
 def test_gca_drops_by_centrality():
     method = trainer_for("gca", edge_drop=(0.2, 0.6), feature_mask=(0.5, 0.1)).method
     draws = [method.views() for _ in range(1500)]
