@@ -16,7 +16,7 @@ from gclviz.graphs.splits import make_split
 
 GRID = {
     "epochs": [25, 100],
-    "learning_rate": [3e-4, 1.5e-3],
+    "learning_rate": [3e-4, 6e-4, 3e-3],
     "tau": [0.8, 2.5],
     "cluster_weight": [0.1, 1],
     "edge_drop": [0.3, 0.7],

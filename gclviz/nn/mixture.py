@@ -19,7 +19,7 @@ USUAL_MIX: Mix = dict.fromkeys(PARTS, 4)  # where no labels can choose
 CONTRAST_HOPS, INFOMAX_HOPS = 2, 3
 # The infomax part needs this many times the contrastive part's learning rate. Its parameters are
 # stored that much smaller, which under Adam comes to the same.
-GAIN = 10
+GAIN = 4
 
 
 def _rarity(features: Features) -> Tensor:

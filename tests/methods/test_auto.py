@@ -41,8 +41,8 @@ def test_the_losses_are_discounted_infonce_and_dgis_on_tfidf_features():
     assert_close(method.contrast_loss(), (1 + negatives / f.diag()).log().mean())
 
     order = torch.randperm(200, generator=method.generator.clone_state())
-    real, fake = ((s @ s @ s @ each @ (10 * encoder.infomax)).relu() for each in (x, x[order]))
-    key = 10 * method.bilinear @ real.mean(0).sigmoid()
+    real, fake = ((s @ s @ s @ each @ (4 * encoder.infomax)).relu() for each in (x, x[order]))
+    key = 4 * method.bilinear @ real.mean(0).sigmoid()
     expected = -(F.logsigmoid(real @ key) + F.logsigmoid(-fake @ key)).mean() / 2
     assert_close(method.infomax_loss(), expected)
 
