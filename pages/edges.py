@@ -18,6 +18,7 @@ from gclviz.ui.text import terms
 from gclviz.ui.widgets import view as views
 from gclviz.ui.widgets.card import selection_card
 from gclviz.ui.widgets.chart import chart
+from gclviz.ui.widgets.filtering import kept_edges
 from gclviz.ui.widgets.offers import offer_training
 from gclviz.ui.widgets.sidebar import open_session
 from gclviz.ui.widgets.tables import number_columns
@@ -34,6 +35,8 @@ original = {
     "stranded": 0,
     "conflict": before.nodes["total"].mean(),
 }
+xy = views.layout(graph)
+kept_edges(session, view.run, xy)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     if notes := views.caveats(view, "edges"):
@@ -65,7 +68,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
     options: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
     shown = params.choice(st.segmented_control, "Edges shown", "edges", modes, **options)
 statuses = (shown,) if shown in STATUSES else STATUSES
-xy = views.layout(graph)
 new_neighbours = learned.ranking.pairs[selected["added"]].ravel()
 left, right = st.columns(2)
 with left:

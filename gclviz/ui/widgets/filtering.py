@@ -34,4 +34,3 @@ def kept_edges(session: Session, run: Run, xy: np.ndarray) -> None:
         chart("care-edges", figure, HEIGHT, session.pick)
     with right:
         chart("care-threshold", threshold_curves(run.history), HEIGHT)
-    st.caption("The rest of this page is the graph that ReGCL would learn from these embeddings.")
