@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
+from torch_geometric import EdgeIndex
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.datasets import FakeDataset, KarateClub
 
@@ -60,6 +61,7 @@ OBJECTS = {
     "scipy matrix": lambda: sp.lil_matrix(MATRIX),
     "dense": lambda: MATRIX.toarray(),
     "edge_index": lambda: torch.tensor(PAIRS.T),
+    "EdgeIndex": lambda: EdgeIndex(torch.tensor(PAIRS.T).contiguous()),
     "pairs": lambda: list(CLUB.edges),
     "data set": KarateClub,
     "adj_t": lambda: Data(adj_t=torch.tensor(MATRIX.toarray()).to_sparse_csr(), num_nodes=34),
@@ -86,6 +88,7 @@ def test_frames_of_edges_and_nodes_are_read_as_files_are():
     [
         (lambda: np.ones((5, 3)), "an adjacency matrix is square"),
         (lambda: np.array([[0.5, 1, 2], [1, 2, 0]]), "whole numbers"),
+        (lambda: [(0, 1), (2, 3)], "in each row or in each column"),
         (lambda: -MATRIX, "numbers from 0 up"),
         (lambda: FakeDataset(3, 9), r"has 3 graphs.*dataset\[0\]"),
         (lambda: Data(x=torch.eye(3)), "needs edges called edge_index"),

@@ -30,7 +30,7 @@ from gclviz.graphs.readers.edges import ONLY_WEIGHTS, simple_edges
 from gclviz.graphs.readers.features import filled_note, without_gaps
 from gclviz.graphs.readers.kept import typed
 from gclviz.graphs.readers.labels import part_of, roles_of_parts
-from gclviz.graphs.readers.limits import check, check_table
+from gclviz.graphs.readers.limits import check_table
 from gclviz.graphs.readers.wording import quoted
 
 
@@ -83,7 +83,8 @@ def _roles(arrays: Arrays, table: str, chosen: dict[str, str], label: Label) -> 
         usual |= dict.fromkeys(names.among(given, WEIGHTS)[:1], "weight")
     else:
         reasons = {key: _why_unused(array) for key, array in given.items()}
-        usual |= dict.fromkeys(names.among(given, FEATURES)[:1], "feature")
+        numbers = [key for key in given if given[key].dtype.kind in "biuf" or key == "x"]
+        usual |= dict.fromkeys(names.among(numbers, FEATURES)[:1], "feature")
         for key in names.among(given, LABELS)[:1] if label is None else ():
             if _classes(given[key]) is None:
                 reasons[key] = "not one class per node, so it is kept to show, and gives no score"
@@ -133,7 +134,6 @@ def _features(arrays: Arrays, given: dict[str, Any], notes: list[str]) -> dict[s
         with np.errstate(over="ignore"):
             block = array.astype(np.float32)
         block = sp.csr_array(block) if sp.issparse(block) else block.reshape(arrays.size, -1)
-        check(arrays.name, "features", len(called) + block.shape[1])
         values = block.data if sp.issparse(block) else block
         if np.isinf(values).any():
             raise GclvizError(f"{arrays.name}: {key} holds infinite values.")
@@ -163,8 +163,9 @@ def _classes(array: Any) -> np.ndarray | None:
     """Each node's class, as text or as a number that is negative for none. None: no classes."""
     rows = _rows("The label", array)
     if rows.dtype.kind not in "biuf":
-        is_column = rows.shape[1] == 1
-        return as_text(rows[:, 0]).to_numpy(zero_copy_only=False) if is_column else None
+        texts = as_text(rows.ravel())
+        are_classes = len(texts) == len(rows) > len(texts.unique())  # and not names
+        return texts.to_numpy(zero_copy_only=False) if are_classes else None
     if rows.shape[1] == 1:
         numbers = np.nan_to_num(rows[:, 0].astype(np.float64), nan=UNLABELLED)
         return None if (numbers % 1).any() else numbers
@@ -194,7 +195,7 @@ def _table(arrays: Arrays, unused: dict[str, Any]) -> pd.DataFrame:
     columns = {}
     for key, array in unused.items():
         is_kept = array.shape[1:] in ((), (1,)) or names.key(key) in LABELS
-        if is_kept and array.shape[:1] == (arrays.size,) and part_of(key) is None:
+        if is_kept and array.shape[:1] == (arrays.size,):
             rows = _rows(arrays.name, array)
             for title, values in zip(_column_names(key, rows.shape[1]), rows.T, strict=True):
                 is_numbers = values.dtype.kind in "iuf" and not (np.abs(values) >= 2**53).any()

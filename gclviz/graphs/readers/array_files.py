@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.lib import format as npy
 
 from gclviz.errors import GclvizError
-from gclviz.graphs.readers.arrays import is_needed
+from gclviz.graphs.readers.arrays import Arrays, is_needed, sorted_out, within_limits
 from gclviz.graphs.readers.limits import LIMITS, check
 from gclviz.graphs.readers.sources import Upload, open_zip, parsing
 from gclviz.graphs.readers.wording import some
@@ -21,11 +21,12 @@ ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
 _CSR = ("data", "indices", "indptr", "shape")
 
 
-def arrays_in(file: Upload, notes: list[str]) -> dict[str, Any]:
+def arrays_in(file: Upload, notes: list[str]) -> Arrays:
     if file.suffix == ".npy":
-        return {"array": read_npy(file)}
+        return within_limits(sorted_out(file.name, {"array": read_npy(file)}, notes))
     with parsing(file.name, f"a {file.suffix} file"):
-        return _read_npz(_converted(file) if file.suffix == ".mat" else file, notes)
+        arrays = _read_npz(_converted(file) if file.suffix == ".mat" else file, notes)
+        return within_limits(sorted_out(file.name, arrays, notes))
 
 
 def read_npy(file: Upload) -> np.ndarray:

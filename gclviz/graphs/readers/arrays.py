@@ -1,5 +1,6 @@
 """Named arrays from a file or an object: which are the edges, and which describe what."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,6 +40,15 @@ class Arrays:
     directed: bool | None = None
 
 
+def within_limits(arrays: Arrays) -> Arrays:
+    """For a file, in which a few numbers can claim any size."""
+    check(arrays.name, "nodes", arrays.size)
+    check(arrays.name, "edges", len(arrays.source))
+    for key in names.among(arrays.of_nodes, FEATURES + LABELS):
+        check(arrays.name, "features", math.prod(arrays.of_nodes[key].shape[1:]))
+    return arrays
+
+
 def is_needed(key: str) -> bool:
     return names.key(key) in (*_PAIRS, *_MATRIX, *FEATURES, *LABELS)
 
@@ -51,36 +61,29 @@ def sorted_out(name: str, given: Mapping[str, Any], notes: list[str]) -> Arrays:
     texts = {
         to: tuple(map(str, np.ravel(arrays.pop(at)))) for at, to in _NAMES.items() if at in arrays
     }
-    of_edges = {}
     if links.dtype.kind not in "biuf" or links.ndim != 2:
         raise GclvizError(f"{name}: the edges must be numbers, not {links.dtype} {links.shape}.")
-    if sp.issparse(links) or (2 not in links.shape or names.key(key) in _MATRIX):
-        if links.shape[0] != links.shape[1]:
-            raise GclvizError(
-                f"{name} has the shape {links.shape}, but an adjacency matrix is square, and a "
-                "list of edges has two rows or two columns."
-            )
-        check(name, "edges", links.nnz if sp.issparse(links) else int(np.count_nonzero(links)))
-        entries = sp.coo_array(links, dtype=np.float64, copy=True)
-        entries.sum_duplicates()
-        source, target, size = entries.row, entries.col, links.shape[0]
-        of_edges = {} if (entries.data == 1).all() else {"weight": entries.data}
+    if sp.issparse(links) or 2 not in links.shape or names.key(key) in _MATRIX:
+        source, target, of_edges = _entries(name, links)
+        size = links.shape[0]
     else:
-        if (links.dtype.kind == "f" and not (np.abs(links) < 2**53).all()) or (links % 1).any():
-            raise GclvizError(f"{name}: the edges must be pairs of whole numbers.")
-        is_rows = len(links) == 2 and (links.shape[1] != 2 or names.key(key) != "edges")
-        source, target = (links if is_rows else links.T).astype(np.int64)
-        check(name, "edges", len(source))
+        (source, target), of_edges = _pairs(name, key, links), {}
     if size is None:
         listed = [arrays[each].shape for each in names.among(arrays, FEATURES + LABELS)]
         listed = [shape[0] for shape in listed if shape] + [len(texts.get("node_names", ()))]
         size = listed[0] or int(max(source.max(initial=-1), target.max(initial=-1))) + 1
-    check(name, "nodes", size := int(size))
+    if np.size(size) != 1 or not str(np.ravel(size)[0]).removesuffix(".0").isdecimal():
+        raise GclvizError(f"{name}: num_nodes must be one whole number.")
+    size = int(float(np.ravel(size)[0]))
     of_nodes, others = {}, []
     for key, array in arrays.items():
         rows = array.shape[0] if array.ndim else None
         is_of_edges = "edge" in key.lower() or names.key(key) in WEIGHTS or rows != size
-        if part_of(key) is not None or names.key(key) in FEATURES:
+        if (
+            part_of(key) is not None
+            or key == "x"
+            or (names.key(key) in FEATURES and array.ndim > 1)
+        ):
             of_nodes[key] = array
         elif rows == len(source) and is_of_edges and not is_needed(key):
             of_edges[key] = array
@@ -96,6 +99,27 @@ def sorted_out(name: str, given: Mapping[str, Any], notes: list[str]) -> Arrays:
     if others:
         notes.append(f"Ignored {some(others, 8)}: there is no row for each node or edge.")
     return Arrays(name, size, source, target, of_edges, of_nodes, texts)
+
+
+def _entries(name: str, matrix: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise GclvizError(
+            f"{name} has the shape {matrix.shape}, but an adjacency matrix is square, and a list "
+            "of edges has two rows or two columns."
+        )
+    entries = sp.coo_array(matrix, dtype=np.float64, copy=True)
+    entries.sum_duplicates()
+    return entries.row, entries.col, {} if (entries.data == 1).all() else {"weight": entries.data}
+
+
+def _pairs(name: str, key: str, pairs: np.ndarray) -> np.ndarray:
+    """(2, E)."""
+    if not (np.abs(pairs) < 2**53).all() or (pairs % 1).any():
+        raise GclvizError(f"{name}: the edges must be pairs of whole numbers.")
+    if pairs.shape == (2, 2) and names.key(key) not in _PAIRS and pairs[0, 1] != pairs[1, 0]:
+        raise GclvizError(f"{name} may have an edge in each row or in each column. Use a table.")
+    by_rows = pairs.shape[1] == 2 and (len(pairs) != 2 or names.key(key) != "edgeindex")
+    return (pairs.T if by_rows else pairs).astype(np.int64)
 
 
 def _edges_key(name: str, arrays: dict[str, Any]) -> str:

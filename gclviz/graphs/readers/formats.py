@@ -11,7 +11,7 @@ from gclviz.graphs.graph import Graph
 from gclviz.graphs.readers import names
 from gclviz.graphs.readers.array_assembly import read_arrays
 from gclviz.graphs.readers.array_files import ARRAY_SUFFIXES, arrays_in
-from gclviz.graphs.readers.arrays import Arrays, sorted_out
+from gclviz.graphs.readers.arrays import Arrays
 from gclviz.graphs.readers.assembly import assemble
 from gclviz.graphs.readers.cells import as_text
 from gclviz.graphs.readers.columns import Choices, Label, Reading, checked_choices
@@ -117,7 +117,7 @@ def _contents(title: str, files: list[Upload], notes: list[str]) -> Arrays | Lis
         file = whole[0]
         notes += [f"Read {file.name}, and not {other.name}." for other in tables]
         if file.suffix in ARRAY_SUFFIXES:
-            return sorted_out(file.name, arrays_in(file, notes), notes)
+            return arrays_in(file, notes)
         return _READERS[file.suffix](file, notes)
     if not tables:
         raise GclvizError(

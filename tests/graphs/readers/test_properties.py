@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import json
 
 import networkx as nx
 import numpy as np
@@ -31,6 +32,11 @@ WHOLE = {
     "g.gml": written(lambda stream: nx.write_gml(NETWORK, stream)),
     "g.mtx": b"%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1.5\n2 3 2\n",
     "g.npz": npz(**ARRAYS),
+    "g.json": json.dumps(nx.node_link_data(NETWORK)).encode(),
+    "g.net": written(lambda stream: nx.write_pajek(nx.path_graph("abc"), stream)),
+    "g.adjlist": b"# made\na b c\n#b c\nc\n",
+    "matrix.csv": nx.to_pandas_adjacency(NETWORK).to_csv().encode(),
+    "g.npy": written(lambda stream: np.save(stream, np.ones((3, 3)))),
     "nodes.csv": NODES.encode(),
     "z.csv": b"id,z0,z1\na,1,2\nb,3,4\nc d,5,6\n",
     "z.npy": written(lambda stream: np.save(stream, np.eye(3))),
