@@ -2,8 +2,10 @@
 
 import io
 import math
+import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -81,7 +83,20 @@ def _checked(matrix: Any) -> Any:
     return matrix
 
 
+def _check_inflated(file: Upload) -> None:
+    """After 128 bytes, each variable has a type, a length and its bytes. Type 15 is compressed."""
+    tag, start, size = struct.Struct(">II" if file.data[126:128] == b"MI" else "<II"), 128, 0
+    while start + tag.size <= len(file.data):
+        kind, length = tag.unpack_from(file.data, start)
+        start, inflater = start + tag.size + length, zlib.decompressobj()
+        for at in range(start - length, min(start, len(file.data)), 4096) if kind == 15 else ():
+            size += len(inflater.decompress(file.data[at : min(at + 4096, start)]))
+            check(file.name, "bytes after decompression", size)
+
+
 def _converted(file: Upload) -> Upload:
+    if file.data.startswith(b"MATLAB 5"):
+        _check_inflated(file)
     script = Path(__file__).with_name("mat_to_npz.py")
     limits = str(LIMITS["cells"]), str(LIMITS["nodes"])
     child = subprocess.run(

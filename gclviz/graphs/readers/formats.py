@@ -83,7 +83,9 @@ def _read(source: Tabular, nodes: Tabular | None, label: Label, choices: Choices
         return to_table(grid, known | {names.key(str(name)) for name in asked}, notes)
 
     def listed(grid: Grid) -> Listing:
-        has_ends = {"source", "target"} & {*choices.get("edges", {}).values()}
+        # A matrix's own ends are called source and target. Any other choice says it is none.
+        ends = {"source", "target"}
+        has_ends = any(r in ends and n not in ends for n, r in choices.get("edges", {}).items())
         other = None if has_ends else as_other_layout(grid, notes)
         return other or Listing(without_counts(table(grid, "edges"), notes))
 

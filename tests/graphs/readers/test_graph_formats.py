@@ -4,6 +4,7 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from gclviz import GclvizError
 from gclviz.graphs.graph import TEST, TRAIN, VALIDATION
@@ -74,6 +75,12 @@ ROWS = "".join(f"{n},{n + 1}\n" for n in range(200))
         ("bytes after decompression", "g.csv.gz", gzip.compress(ROWS.encode())),
         ("bytes after decompression", "g.zip", zipped({"edges.csv": ROWS})),
         ("bytes of markup", "g.gml", "graph [ " + "node [ id 1 ] " * 20 + "]"),
+        (
+            "bytes after decompression",
+            "g.mat",
+            written(lambda s: savemat(s, {"A": np.eye(9)}, do_compression=True)),
+        ),
+        ("nodes", "g.net", "*Vertices 200"),
         ("rows", "g.csv", ROWS),
         ("nodes", "g.csv", ROWS),
         ("columns", "g.csv", "1," * 200),

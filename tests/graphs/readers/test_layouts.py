@@ -128,7 +128,9 @@ def test_lists_of_neighbours(name, text):
 def test_a_mat_file_keeps_its_other_arrays_as_columns():
     arrays = {"homo": sp.csc_array(DENSE), "net_rur": sp.eye_array(5).tocsc(), "about": {"a": 1}}
     arrays |= {"label": [[0, 1, 0, 0, 1]], "Class": np.arange(5)[:, None] % 3}
-    graph = read(written(lambda stream: scipy.io.savemat(stream, arrays)), name="g.mat").graph
+    graph = read(
+        written(lambda stream: scipy.io.savemat(stream, arrays, do_compression=True)), name="g.mat"
+    ).graph
     assert (graph.num_edges, graph.labels.tolist()) == (4, [0, 1, 0, 0, 1])
     assert graph.table.to_dict("list") == {"Class": [0, 1, 2, 0, 1]}
 
