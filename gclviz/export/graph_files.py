@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, Unpack
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,12 +47,9 @@ def graph_bytes(run: Run | RunView, format: str = "graphml", **view: Unpack[View
 def write_graph(file: IO[bytes], view: RunView, format: str) -> None:
     if format not in GRAPH_FORMATS:
         raise GclvizError(f"A graph is written as {' or '.join(GRAPH_FORMATS)}, not {format!r}.")
-    edges = pd.DataFrame(columns=[*_ENDS, "weight"], dtype=float)
-    if "edges" in tables_of(view.run):
-        edges = table(view, "edges").iloc[: view.learned().size]  # the dropped ones come last
     about = _escaped(f"{view.run.title}. {view.describe()} {anomaly_note(view.run)}".strip())
     file.write(b'<?xml version="1.0" encoding="utf-8"?>\n')
-    for text in {"graphml": _graphml, "gexf": _gexf}[format](_nodes(view), edges, about):
+    for text in {"graphml": _graphml, "gexf": _gexf}[format](_nodes(view), _edges(view), about):
         file.write(text.encode())
 
 
@@ -71,7 +69,23 @@ def _nodes(view: RunView) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _graphml(nodes: pd.DataFrame, edges: pd.DataFrame, about: str) -> Iterator[str]:
+def _edges(view: RunView) -> Iterator[pd.DataFrame]:
+    """An empty block that has the columns, and then the learned edges, indexed by their number."""
+    if "edges" not in tables_of(view.run):
+        yield pd.DataFrame(columns=[*_ENDS, "weight"], dtype=float)
+        return
+    learned, conflict = view.learned(), view.conflict("learned")
+    for rows in np.split(np.arange(learned.size), range(0, learned.size, _BLOCK_ROWS)):
+        block = learned.table(conflict, rows).set_axis(rows)
+        yield block.assign(estimated=True) if conflict.estimated else block
+
+
+def _blocks(nodes: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (nodes.iloc[start : start + _BLOCK_ROWS] for start in range(0, len(nodes), _BLOCK_ROWS))
+
+
+def _graphml(nodes: pd.DataFrame, blocks: Iterator[pd.DataFrame], about: str) -> Iterator[str]:
+    edges = next(blocks)
     yield f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n<desc>{about}</desc>\n'
     # Edges first, as Gephi knows the weight by its id.
     of_edges = _keys(edges.drop(columns=_ENDS), "edge", set())
@@ -85,13 +99,14 @@ def _graphml(nodes: pd.DataFrame, edges: pd.DataFrame, about: str) -> Iterator[s
         return [(f'<data key="{key}">', name, "</data>") for name, key in keys.items()]
 
     yield '<graph edgedefault="undirected">\n'
-    yield from _lines(nodes, ('<node id="', "label", '">'), *data(of_nodes), "</node>\n")
+    yield from _lines(_blocks(nodes), ('<node id="', "label", '">'), *data(of_nodes), "</node>\n")
     ends = ('<edge source="', "source", '"'), (' target="', "target", '">')
-    yield from _lines(edges, *ends, *data(of_edges), "</edge>\n")
+    yield from _lines(blocks, *ends, *data(of_edges), "</edge>\n")
     yield "</graph>\n</graphml>\n"
 
 
-def _gexf(nodes: pd.DataFrame, edges: pd.DataFrame, about: str) -> Iterator[str]:
+def _gexf(nodes: pd.DataFrame, blocks: Iterator[pd.DataFrame], about: str) -> Iterator[str]:
+    edges = next(blocks)
     yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
     yield f"<meta><creator>gclviz</creator><description>{about}</description></meta>\n"
     yield '<graph defaultedgetype="undirected" mode="static">\n'
@@ -108,10 +123,14 @@ def _gexf(nodes: pd.DataFrame, edges: pd.DataFrame, about: str) -> Iterator[str]
         cells = [(f'<attvalue for="{key}" value="', name, '"/>') for name, key in keys.items()]
         values[kind] = ["><attvalues>", *cells, f"</attvalues></{kind}>\n"]
     yield "<nodes>\n"
-    yield from _lines(nodes, "<node", _named("id", "label"), _named("label"), *values["node"])
+    yield from _lines(
+        _blocks(nodes), "<node", _named("id", "label"), _named("label"), *values["node"]
+    )
     yield "</nodes>\n<edges>\n"
     own = map(_named, ("id", *_ENDS, "weight"))
-    yield from _lines(edges.assign(id=range(len(edges))), "<edge", *own, *values["edge"])
+    yield from _lines(
+        (each.reset_index(names="id") for each in blocks), "<edge", *own, *values["edge"]
+    )
     yield "</edges>\n</graph>\n</gexf>\n"
 
 
@@ -135,11 +154,10 @@ def _escaped(text: str) -> str:
     return _UNSAFE.sub(lambda found: _ESCAPES[found[0]], text)
 
 
-def _lines(frame: pd.DataFrame, *parts: str | tuple[str, str, str]) -> Iterator[str]:
+def _lines(blocks: Iterator[pd.DataFrame], *parts: str | tuple[str, str, str]) -> Iterator[str]:
     """A line per row. A part is fixed text, or a column's name between the texts that surround its
     value. Where the value is missing, so are they."""
-    for start in range(0, len(frame), _BLOCK_ROWS):
-        block = frame.iloc[start : start + _BLOCK_ROWS]
+    for block in blocks:
         pieces = [
             part
             if isinstance(part, str)

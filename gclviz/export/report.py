@@ -1,6 +1,7 @@
 """A run or a sweep as one HTML file that needs no network."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
@@ -13,7 +14,7 @@ from gclviz.errors import GclvizError
 from gclviz.export import commands, comparisons
 from gclviz.export.html_page import code, figures, heading, page, paragraphs, rows
 from gclviz.export.tables import table
-from gclviz.figures.gallery import build, figures_of
+from gclviz.figures.gallery import ON_UMAP, build, figures_of
 from gclviz.figures.scene import highest
 from gclviz.files import atomic_write
 from gclviz.options import ViewOptions
@@ -53,15 +54,26 @@ def report_html(
     if not isinstance(against, Run | Sweep | Sweeps | None):
         raise GclvizError(f"against must be a run or a sweep, not a {type(against).__name__}.")
     shown = RunView.of(run, **view)
-    parts = [*_facts(shown), *_suspects(shown)]
+    # UMAP runs in a process of its own, and its figures come last, so the rest is done meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(shown.run.umap, shown.epoch)
+        return page(shown.run.title, _of_run(shown, against))
+
+
+def _of_run(shown: RunView, against: Run | Sweep | Sweeps | None) -> list[str]:
+    parts, closing = (
+        [*_facts(shown), *_suspects(shown)],
+        [*_hotspots(shown), *_provenance(shown.run)],
+    )
     if isinstance(against, Run):
         parts += comparisons.of_runs(shown, against)
     elif against is not None:
         parts += comparisons.of_sweep(against)
     health = shown.run.diagnose().sort_values("status", ascending=False, kind="stable")
     parts += [heading("Health"), rows(health[["status", "message"]].reset_index())]
-    parts += [heading("Figures"), figures(build(shown, name) for name in figures_of(shown.run))]
-    return page(shown.run.title, [*parts, *_hotspots(shown), *_provenance(shown.run)])
+    names = figures_of(shown.run)
+    built = {name: build(shown, name) for name in sorted(names, key=ON_UMAP.__contains__)}
+    return [*parts, heading("Figures"), figures(map(built.__getitem__, names)), *closing]
 
 
 def _facts(view: RunView) -> Iterator[str]:

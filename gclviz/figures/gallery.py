@@ -155,6 +155,7 @@ FIGURES = {
         lambda v: clusters.against_classes(v.clustering()), (_LABELS,), "clusters"),
 }
 # fmt: on
+ON_UMAP = ("suspects", "embedding", "prototypes")
 
 
 def figures_of(run: Run) -> list[str]:

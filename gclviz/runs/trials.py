@@ -12,6 +12,7 @@ import psutil
 
 from gclviz import plugins
 from gclviz.analysis.clusters import k_means
+from gclviz.analysis.mutual_information import nmi
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home, home_trouble
 from gclviz.graphs.graph import Graph
@@ -152,11 +153,9 @@ def _nmi(run: Run) -> dict[str, float]:
     labels has pulled its training nodes into their classes."""
     if run.protocol.anomaly or not run.protocol.splits:
         return {}
-    from sklearn.metrics import normalized_mutual_info_score
-
     graph, test = run.graph, run.protocol.splits[0].test
     found = k_means(graph, run.snapshot(), min(graph.num_classes, graph.num_nodes)).assignment
-    return {"test_nmi": float(normalized_mutual_info_score(run.protocol.labels[test], found[test]))}
+    return {"test_nmi": nmi(run.protocol.labels[test], found[test])}
 
 
 def _record(trainer: Trainer, trial: Trial, peak: int) -> Record:
