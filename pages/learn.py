@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from gclviz.ui.learn import controls
+from gclviz.ui.learn import controls, links
 from gclviz.ui.learn import slides as slides
 
 lesson, step = controls.open_step()
-values = controls.values_of(lesson)
+values = links.values_of(lesson)
 
 left, right = st.columns([31, 69], gap="medium")
 with left:

@@ -1,5 +1,7 @@
 """Numbers and lines of equations, as LaTeX."""
 
+import re
+
 from gclviz.analysis.prototypes import Augmentation
 
 
@@ -10,6 +12,18 @@ def tex(value: float) -> str:
 
 def aligned_lines(*lines: str) -> str:
     return r"\begin{aligned}" + r"\\[2pt]".join(lines) + r"\end{aligned}"
+
+
+def wrapping_lines(*lines: str) -> str:
+    """Unlike aligned ones, these can break after a sign, where the screen is narrow."""
+    return r"\\[2pt]".join(lines)
+
+
+def with_breaks(equation: str) -> str:
+    """Lets it also break at its wide spaces, and before a phrase."""
+    return re.sub(r"(\\q?quad|,\\;)(?![a-z])", r"\1\\allowbreak ", equation).replace(
+        r"\text{ ", r"\allowbreak\text{ "
+    )
 
 
 def cda_weight(pair: Augmentation) -> str:

@@ -47,6 +47,7 @@ from gclviz.lessons.drawing import (
     side_by_side,
     square,
 )
+from gclviz.lessons.scores import leaders
 from gclviz.lessons.step import SEED, Control, Lesson, SetUp, Slide, Step
 from gclviz.lessons.training import Groups, Plan, Progress, generated, plan
 from gclviz.ops.dense import unit
@@ -310,7 +311,12 @@ def compare(runs: Progress, seed: int, clusters: int) -> Slide:
     ]
     table = r"\begin{array}{lcccc}" + r"\\".join(" & ".join(row) for row in rows) + r"\end{array}"
     facts = {name.replace("-", "_"): f"{v:.2f}" for name, v in zip(METHODS, apart, strict=True)}
-    facts |= {"kept": f"{kept:.0%}", "most_apart": recordings[int(np.argmax(apart))].title}
+    facts |= {
+        "kept": f"{kept:.0%}",
+        "most_apart": leaders(
+            dict(zip((each.title for each in recordings), apart, strict=True)), 2
+        ),
+    }
     return Slide([played, _separation_curves(runs, seed)], table, facts)
 
 

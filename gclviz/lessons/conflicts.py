@@ -10,13 +10,14 @@ from torch import Tensor, nn
 from gclviz.analysis.conflict import Conflict, measure_conflict
 from gclviz.analysis.memo import memoised
 from gclviz.contrast.infonce import InfoNCE
-from gclviz.figures.latex import aligned_lines, tex
+from gclviz.figures.latex import tex, wrapping_lines
 from gclviz.figures.maps import arrows
 from gclviz.figures.style import GREY, INK, PAPER, PULL, PUSH, Figure, Trace, axis
 from gclviz.graphs.graph import Graph
 from gclviz.lessons import toy
 from gclviz.lessons.chances import chances
 from gclviz.lessons.drawing import links, numbered, picture, rings
+from gclviz.lessons.scores import leaders
 from gclviz.lessons.step import SEED, Control, Lesson, SetUp, Slide, Step, choosing
 from gclviz.lessons.training import Plan, plan
 from gclviz.methods.base import Context
@@ -166,11 +167,11 @@ def _sum(routes: Sequence[Route]) -> str:
 
 def _pull_and_push(views: Views, anchor: int, node: int, pushes: Sequence[Route]) -> str:
     row = views.conflict.around(anchor).set_index("node").loc[node]
-    return aligned_lines(
-        rf"\textcolor{{{PULL}}}{{\text{{pull}}}} &= (P(u_{anchor},v_{anchor})-1)\,"
+    return wrapping_lines(
+        rf"\textcolor{{{PULL}}}{{\text{{pull}}}} = (P(u_{anchor},v_{anchor})-1)\,"
         rf"S_{{{anchor}{node}}} = ({views.inter[anchor, anchor]:.3f}-1)\cdot{row['gcn']:.2f}"
         rf" = {row['pull']:.3f}",
-        rf"\textcolor{{{PUSH}}}{{\text{{push}}}} &= \textstyle\sum_{{j\ne {anchor}}} "
+        rf"\textcolor{{{PUSH}}}{{\text{{push}}}} = \textstyle\sum_{{j\ne {anchor}}} "
         rf"P(u_{anchor},v_j)\,S_{{j{node}}} = {_sum(pushes)}{row['push']:.3f}",
     )
 
@@ -248,7 +249,7 @@ def intra_view(seed: int, drop: float, anchor: int) -> Slide:
         rf"P(u_{anchor},u_j)\,S_{{j{anchor}}} = {_sum(pushes)}{intra[anchor]:.3f}"
     )
     top = int(intra.idxmax())
-    facts = {"anchor": str(anchor), "intra": f"{intra[anchor]:.3f}", "top": str(top)}
+    facts = {"anchor": str(anchor), "intra": f"{intra[anchor]:.3f}", "top": leaders(intra, 3)}
     facts |= {"top_intra": f"{intra[top]:.3f}", "top_degree": str(len(views.neighbours(0, top)))}
     return Slide(figures, equation, facts | {"degree": str(len(pushes))})
 
@@ -311,10 +312,10 @@ def check(seed: int, drop: float, anchor: int, formula: str) -> Slide:
         yaxis=axis("Weight in the gradient", zeroline=True),
         barmode="overlay",
     )
-    equation = aligned_lines(
-        rf"\partial L_{anchor}/\partial x_k &= (\text{{push}}_k + \text{{pull}}_k)\;"
+    equation = wrapping_lines(
+        rf"\partial L_{anchor}/\partial x_k = (\text{{push}}_k + \text{{pull}}_k)\;"
         rf"\Theta u_{anchor}/\tau",
-        rf"\max|\text{{formula}} - \text{{autograd}}| &= {tex(gaps[formula])}",
+        rf"\max|\text{{formula}} - \text{{autograd}}| = {tex(gaps[formula])}",
     )
     facts = {"gap": f"{gaps[_CORRECTED]:.0e}", "printed_gap": f"{gaps[_PRINTED]:.2g}"}
     return Slide([bars], equation, facts)

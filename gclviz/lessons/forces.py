@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from gclviz.analysis.conflict import Conflict, measure_conflict
 from gclviz.analysis.memo import memoised
 from gclviz.contrast.infonce import InfoNCE
-from gclviz.figures.latex import aligned_lines
+from gclviz.figures.latex import wrapping_lines
 from gclviz.figures.maps import arrows
 from gclviz.figures.style import (
     FAINT,
@@ -160,10 +160,10 @@ def pull(seed: int, edits: Edits, held: int, rounds: int) -> Slide:
         _circle(u, graph, True, None),
         **_CIRCLE,
     )
-    equation = aligned_lines(
-        r"u_i &\leftarrow \textstyle\sum_j S_{ij}\,u_j \text{, scaled to length 1,}"
+    equation = wrapping_lines(
+        r"u_i \leftarrow \textstyle\sum_j S_{ij}\,u_j,\text{ scaled to length 1,}"
         r"\quad S_{ij} = 1/\sqrt{d_i d_j}",
-        r"u_0 &\leftarrow "
+        r"u_0 \leftarrow "
         + " + ".join(terms[:5] + ([r"\dots"] if len(terms) > 5 else []))
         + rf" = ({x:.2f},\,{y:.2f})",
     )
@@ -237,10 +237,10 @@ def edit(seed: int, edits: Edits, held: int, tau: float) -> Slide:
         _circle(u, graph, True, _drawn_push(u, tau)[0]),
         **_CIRCLE,
     )
-    equation = aligned_lines(
-        rf"\text{{conflict}}_{node} &= \text{{inter}} + \text{{intra}} + \text{{positive}} = "
+    equation = wrapping_lines(
+        rf"\text{{conflict}}_{node} = \text{{inter}} + \text{{intra}} + \text{{positive}} = "
         rf"{row['inter']:.2f} + {row['intra']:.2f} + {row['positive']:.2f} = {row['total']:.2f}",
-        rf"\textstyle\sum_i \text{{conflict}}_i &= {now.sum():.2f}"
+        rf"\textstyle\sum_i \text{{conflict}}_i = {now.sum():.2f}"
         + (rf"\qquad\text{{({before.sum():.2f} before your edits)}}" if edits else ""),
     )
     cuts = {"two_edges": (), "one_edge": ("5-7",), "no_edge": ("5-7", "7-8")}
@@ -294,10 +294,10 @@ LESSON = Lesson(
         "held": Control("The node that was clicked first", (_NOBODY, *range(toy.SIZE)), _NOBODY),
     },
     (
-        Step("pull", pull, ("rounds",), click=_clicked, widths=_WIDTHS),
-        Step("push", push, ("tau",), click=_clicked, widths=_WIDTHS),
-        Step("edit", edit, ("edits", "tau"), click=_clicked, widths=_WIDTHS),
-        Step("both", both, ("hops", "tau"), _gcn, _clicked, _WIDTHS),
+        Step("pull", pull, ("rounds", "edits"), click=_clicked, widths=_WIDTHS),
+        Step("push", push, ("tau", "edits"), click=_clicked, widths=_WIDTHS),
+        Step("edit", edit, ("tau", "edits"), click=_clicked, widths=_WIDTHS),
+        Step("both", both, ("hops", "tau", "edits"), _gcn, _clicked, _WIDTHS),
     ),
     _set_up,
 )

@@ -9,7 +9,7 @@ from gclviz.analysis.memo import memoised
 from gclviz.analysis.projection import pca_map
 from gclviz.analysis.snapshot import directions
 from gclviz.analysis.spread import feature_spread
-from gclviz.figures.latex import aligned_lines
+from gclviz.figures.latex import wrapping_lines
 from gclviz.figures.style import (
     CLUSTER_COLOURS,
     FAINT,
@@ -36,7 +36,7 @@ from gclviz.lessons.drawing import (
     segments,
     side_by_side,
 )
-from gclviz.lessons.scores import gap, score_table, verdict
+from gclviz.lessons.scores import gap, leaders, score_table, verdict
 from gclviz.lessons.step import SEED, Control, Lesson, SetUp, Slide, Step
 from gclviz.lessons.training import Groups, Plan, Progress, Recording, generated, plan
 from gclviz.ops.dense import unit
@@ -170,10 +170,10 @@ def summaries(runs: Progress, clusters: int) -> Slide:
     dci = runs.recordings[1]
     assignment, labels = _assignment(dci), dci.run.protocol.labels
     sizes = np.bincount(assignment)
-    equation = aligned_lines(
-        r"s_c &= \sigma\big(\operatorname{mean}_{i\in c}\,h_i\big),\qquad |c| = "
+    equation = wrapping_lines(
+        r"s_c = \sigma\big(\operatorname{mean}_{i\in c}\,h_i\big),\qquad |c| = "
         + r",\,".join(map(str, sorted(sizes[sizes > 0], reverse=True))),
-        r"L_c &= -\tfrac12\operatorname{mean}_{i\in c}\big[\log D(h_i,s_c) + "
+        r"L_c = -\tfrac12\operatorname{mean}_{i\in c}\big[\log D(h_i,s_c) + "
         r"\log(1-D(\tilde h_i,s_c))\big]",
     )
     points = directions(dci.last)
@@ -213,10 +213,9 @@ def suspects(runs: Progress) -> Slide:
         barmode="overlay",
     )
     table = score_table(runs.recordings)
-    equation = aligned_lines(
-        r"\text{AUC} &= \Pr(\text{a fraudster outranks a normal user}),\text{ over ten folds}",
-        "&"
-        + r"\qquad ".join(
+    equation = wrapping_lines(
+        r"\text{AUC} = \Pr(\text{a fraudster outranks a normal user}),\text{ over ten folds}",
+        r"\qquad ".join(
             rf"\text{{{name}}}\;{score:.3f}"
             for name, score in zip(table["configuration"], table["test"], strict=True)
         ),
@@ -262,7 +261,7 @@ def growing(runs: Progress, seed: int) -> Slide:
     if gaps[0] and gaps[-1]:
         facts = {"gap_plain": signed(gaps[0].mean, 3), "gap_disguised": signed(gaps[-1].mean, 3)}
         facts["verdict"] = verdict(gaps[-1], "DCI", "DGI")
-        facts["best"] = str(tables[-1].groupby("configuration")["test"].mean().idxmax())
+        facts["best"] = leaders(tables[-1].groupby("configuration")["test"].mean(), 3)
     return Slide([curves], equation, facts)
 
 

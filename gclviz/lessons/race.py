@@ -9,7 +9,7 @@ from gclviz.analysis.layout import layout_of
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.snapshot import Snapshot
 from gclviz.figures.colouring import by_class
-from gclviz.figures.latex import aligned_lines
+from gclviz.figures.latex import wrapping_lines
 from gclviz.figures.style import FAINT, GREY, INK, STATUS_COLOURS, Figure, Trace, axis, line
 from gclviz.formatting import signed
 from gclviz.graphs.generated import Recipe
@@ -25,7 +25,7 @@ from gclviz.lessons.drawing import (
     side_by_side,
     square,
 )
-from gclviz.lessons.scores import gap, score_table, verdict
+from gclviz.lessons.scores import gap, leaders, score_table, verdict
 from gclviz.lessons.step import SEED, Control, Lesson, SetUp, Slide, Step, setting
 from gclviz.lessons.training import Group, Groups, Progress, plan
 
@@ -152,11 +152,11 @@ def once(runs: Progress) -> Slide:
         rows = rivals[at].run.rows[1 : epochs[-1] + 1]
         return rf":\; {rows[0]['loss']:.2f} \to {rows[-1]['loss']:.2f}" if rows else ""
 
-    equation = aligned_lines(
-        r"L_\text{GRACE} &= \operatorname{mean}\,(\log Z_i - u_i\cdot v_i/\tau)"
-        r"\text{, on the views' edges}" + loss(0),
-        r"L_\text{ReGCL} &= \operatorname{mean}\,(\log Z_i^\alpha - u_i\cdot v_i/\tau)"
-        r"\text{, on learned edges}" + loss(1),
+    equation = wrapping_lines(
+        r"L_\text{GRACE} = \operatorname{mean}\,(\log Z_i - u_i\cdot v_i/\tau)"
+        r",\text{ on the views' edges}" + loss(0),
+        r"L_\text{ReGCL} = \operatorname{mean}\,(\log Z_i^\alpha - u_i\cdot v_i/\tau)"
+        r",\text{ on learned edges}" + loss(1),
     )
     return Slide([maps, validation], equation, facts)
 
@@ -220,7 +220,7 @@ def seeds(runs: Progress) -> Slide:
             name: signed(v, 1) for name, v in zip(("low", "gap", "high"), interval, strict=True)
         }
         facts["verdict"] = verdict(found, "ReGCL", "GRACE")
-        facts |= {"best": str(scores.mean().idxmax()), "best_score": f"{scores.mean().max():.1f}%"}
+        facts |= {"best": leaders(scores.mean(), 1), "best_score": f"{scores.mean().max():.1f}%"}
     return Slide([spread, _gaps(gaps, interval)], equation, facts)
 
 

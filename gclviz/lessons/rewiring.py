@@ -20,7 +20,7 @@ from gclviz.contrast.alpha import gw_nce, z_scores
 from gclviz.contrast.infonce import InfoNCE
 from gclviz.contrast.structure import edge_terms
 from gclviz.figures.colouring import by_class
-from gclviz.figures.latex import aligned_lines
+from gclviz.figures.latex import wrapping_lines
 from gclviz.figures.style import FAINT, GREY, INK, PUSH, STATUS_COLOURS, Figure, Trace, axis, line
 from gclviz.graphs.generated import Recipe
 from gclviz.graphs.graph import Graph
@@ -161,10 +161,10 @@ def scores(runs: Progress, node: int, k: int) -> Slide:
     bars["data"].append(dots(tips, own, INK, 7) | {"hoverinfo": "skip", "hovertemplate": None})
     best = int(own[0]) if len(own) else 0
     terms = standard_terms(graph, runs.recordings[0].last, k, ranking.pairs[best])
-    equation = aligned_lines(
-        r"\text{score}_{ij} &= \operatorname{mean}\,\sigma(z) \text{ of } P(u_i,u_j)S_{ij},\;"
+    equation = wrapping_lines(
+        r"\text{score}_{ij} = \operatorname{mean}\,\sigma(z) \text{ of } P(u_i,u_j)S_{ij},\;"
         r"P(u_i,v_j)S_{ij},\;(1-P(u_i,v_i))S_{ij}",
-        r"\text{score}_{%d,%d} &= \tfrac13\big(" % tuple(ranking.pairs[best])  # noqa: UP031
+        r"\text{score}_{%d,%d} = \tfrac13\big(" % tuple(ranking.pairs[best])  # noqa: UP031
         + " + ".join(rf"\sigma({term:.2f})" for term in terms)
         + rf"\big) = {ranking.scores[best]:.2f}",
     )
@@ -232,7 +232,7 @@ def stranded(runs: Progress, delta: float, k: int) -> Slide:
         traces.append(line(BUDGETS, counts, f"k = {hops}", shade, line=style, mode="lines+markers"))
     curves = picture(
         "Stranded nodes along δ",
-        "The ring is where you are.",
+        "The ring is your δ.",
         [*traces, rings(np.array([[delta, len(lost)]]), [0], 20)],
         xaxis=axis("δ"),
         yaxis=axis("Nodes", rangemode="tozero"),
@@ -279,10 +279,10 @@ def alpha(runs: Progress, delta: float, k: int) -> Slide:
         yaxis=log_axis("Pairs", (1, 3, 10, 30, 100, 300)) | {"range": [-0.3, 2.95]},
         barmode="overlay",
     )
-    equation = aligned_lines(
-        r"Z_i^\alpha &= \textstyle\sum_j \alpha_{ij}\,e^{u_i\cdot v_j/\tau} + "
+    equation = wrapping_lines(
+        r"Z_i^\alpha = \textstyle\sum_j \alpha_{ij}\,e^{u_i\cdot v_j/\tau} + "
         r"\sum_{j\ne i} \alpha'_{ij}\,e^{u_i\cdot u_j/\tau}",
-        r"\alpha_{ij} &= \operatorname{mean}\,\sigma(-z) \text{ of the pair's terms: from }"
+        r"\alpha_{ij} = \operatorname{mean}\,\sigma(-z) \text{ of the pair's terms: from }"
         rf"{values.min():.2f}\text{{ to }}{values.max():.2f}",
     )
     facts = {"mean": f"{values.mean():.2f}", "edges": str(len(values)), "pairs": str(pairs)}
@@ -344,8 +344,8 @@ def effect(runs: Progress, tau: float) -> Slide:
     return Slide(figures, equation, facts)
 
 
-def _set_up(seed: int, delta: float, k: int) -> SetUp:
-    return SetUp(_one(seed)[0], "edges", {"delta": delta, "k": k})
+def _set_up(seed: int, delta: float, k: int, tau: float) -> SetUp:
+    return SetUp((_plan(seed, tau=tau),), "edges", {"delta": delta, "k": k})
 
 
 _WIDTHS = (3, 2)
@@ -359,8 +359,8 @@ LESSON = Lesson(
         "node": Control("Node", tuple(range(NODES)), 0),
     },
     (
-        Step("candidates", candidates, ("k",), None, choosing("node"), _WIDTHS),
-        Step("scores", scores, ("k",), _one, choosing("node"), _WIDTHS),
+        Step("candidates", candidates, ("k", "node"), None, choosing("node"), _WIDTHS),
+        Step("scores", scores, ("k", "node"), _one, choosing("node"), _WIDTHS),
         Step("cut", cut, ("delta", "k"), _one, widths=_WIDTHS),
         Step("stranded", stranded, ("delta", "k"), _one, widths=_WIDTHS),
         Step("alpha", alpha, ("delta", "k"), _one, widths=_WIDTHS),

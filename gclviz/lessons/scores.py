@@ -1,6 +1,6 @@
 """Scores over seeds, and whether the gap between two methods is more than noise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -22,6 +22,13 @@ def gap(table: pd.DataFrame, first: str, second: str) -> Difference | None:
     """None until both have finished the same two seeds."""
     seeds = [set(table["seed"][table["configuration"] == name]) for name in (first, second)]
     return paired_difference(table, first, second, "test") if len(seeds[0] & seeds[1]) > 1 else None
+
+
+def leaders(scores: Mapping | pd.Series, digits: int) -> str:
+    """The highest. Those that look the same at `digits` share the lead."""
+    shown = pd.Series(scores, dtype=float).round(digits)
+    *others, last = [str(name) for name in shown.index[shown == shown.max()]] or ["–"]
+    return f"{', '.join(others)} and {last}, in a tie" if others else last
 
 
 def verdict(difference: Difference, first: str, second: str) -> str:

@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
+from gclviz.errors import GclvizError
 from gclviz.figures.style import Figure
 from gclviz.lessons.training import Groups, Plan
 from gclviz.settings import SPECS, as_text
@@ -25,10 +27,24 @@ class Control:
     kind: str = "slider"  # or "buttons", or "several" for any number of the options
 
     def read(self, text: str) -> Any:
-        """The value in a URL. What it has wrong is taken as not given."""
-        if self.kind == "several":
-            return tuple(option for option in self.options if option in text.split(","))
-        return next((each for each in self.options if as_text(each) == text.lower()), self.default)
+        """The value in a URL, however a person would write it: 2 for 2.0, or 9-0 for 0-9."""
+        if not text.strip():
+            return self.default
+        if self.kind != "several":
+            return self._option(text)
+        pairs = ("-".join(sorted(pair.strip().split("-"))) for pair in text.split(","))
+        return tuple(sorted({self._option(pair) for pair in pairs if pair}))
+
+    def _option(self, text: str) -> Any:
+        wanted: str | float = text.strip().lower()
+        with suppress(ValueError):
+            wanted = float(text)
+        for option in self.options:
+            if wanted in (option, as_text(option)):
+                return option
+        names = [f"{each:g}" if isinstance(each, float) else str(each) for each in self.options]
+        stops = ", ".join(names if len(names) <= 10 else [*names[:2], "…", names[-1]])
+        raise GclvizError(f"cannot be {text[:30]!r}. It takes {stops}.")
 
 
 def setting(name: str, options: tuple[Any, ...], default: Any) -> Control:

@@ -9,12 +9,13 @@ from gclviz.analysis.memo import memoised
 from gclviz.analysis.rewiring import AugmentedPair, conflict_on_original
 from gclviz.analysis.snapshot import Snapshot, contrast_space
 from gclviz.contrast.infonce import InfoNCE
-from gclviz.figures.latex import aligned_lines, tex
+from gclviz.figures.latex import tex, wrapping_lines
 from gclviz.figures.style import FAINT, GREY, INK, PULL, PUSH, Figure, Trace, axis, line
 from gclviz.graphs.generated import Recipe
 from gclviz.graphs.graph import Graph
 from gclviz.lessons.chances import chances
 from gclviz.lessons.drawing import dots, links, log_axis, map_of, picture, rings, square
+from gclviz.lessons.scores import leaders
 from gclviz.lessons.step import SEED, TAU, Control, Lesson, SetUp, Slide, Step, choosing
 from gclviz.lessons.training import Groups, Plan, Progress, plan
 from gclviz.ops.device import to_numpy
@@ -208,16 +209,16 @@ def trade(runs: Progress, tau: float) -> Slide:
         showlegend=False,
         margin={"r": 40, "t": 16},
     )
-    equation = aligned_lines(
-        rf"\text{{alignment}} &= \operatorname{{mean}}\,|u_i-v_i|^2 = {measured[tau][0]:.2f}",
-        r"\text{uniformity} &= \log\operatorname{mean}\,e^{-2|u_i-u_j|^2} = "
+    equation = wrapping_lines(
+        rf"\text{{alignment}} = \operatorname{{mean}}\,|u_i-v_i|^2 = {measured[tau][0]:.2f}",
+        r"\text{uniformity} = \log\operatorname{mean}\,e^{-2|u_i-u_j|^2} = "
         f"{measured[tau][1]:.2f}",
     )
     facts = {}
     for name, column in (("aligned", 0), ("uniform", 1)):
-        best = min(measured, key=lambda each: measured[each][column])
-        facts[f"most_{name}"] = f"{best:g}"
-        facts[f"{name}_value"] = f"{measured[best][column]:.2f}".replace("-", "−")
+        negated = {f"{each:g}": -pair[column] for each, pair in measured.items()}
+        facts[f"most_{name}"] = leaders(negated, 2)
+        facts[f"{name}_value"] = f"{-max(negated.values()):.2f}".replace("-", "−")
     return Slide([_histograms(views[tau], tau), curve], equation, facts)
 
 
@@ -254,10 +255,10 @@ def degree(runs: Progress, tau: float, column: str) -> Slide:
         yaxis=axis("Rank correlation", range=[-1.05, 1.05], zeroline=True),
         shapes=[_at(tau)],
     )
-    equation = aligned_lines(
-        rf"\tau\to\infty &:\quad P \to 1/(2N-1) = 1/{2 * NODES - 1}"
+    equation = wrapping_lines(
+        rf"\tau\to\infty :\quad P \to 1/(2N-1) = 1/{2 * NODES - 1}"
         r"\text{ for every pair, and lift} \to 1",
-        rf"\tau = {tau:g} &:\quad \text{{lift runs from }} {tex(nodes['lift'].min())}"
+        rf"\tau = {tau:g} :\quad \text{{lift runs from }} {tex(nodes['lift'].min())}"
         rf"\text{{ to }} {tex(nodes['lift'].max())}",
     )
     facts = {f"total_{name}": f"{table['total'][each]:.2f}" for name, each in _ENDS.items()}
@@ -277,8 +278,8 @@ LESSON = Lesson(
         "column": Control("Conflict as", ("total", "lift"), "total", "lift", "buttons"),
     },
     (
-        Step("softmax", softmax, ("tau",), _one, choosing("anchor")),
-        Step("hard", hard, ("tau",), _one, choosing("anchor")),
+        Step("softmax", softmax, ("tau", "anchor"), _one, choosing("anchor")),
+        Step("hard", hard, ("tau", "anchor"), _one, choosing("anchor")),
         Step("trade", trade, ("tau",), _each_tau),
         Step("degree", degree, ("tau", "column"), _one),
     ),

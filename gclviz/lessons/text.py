@@ -1,10 +1,8 @@
 """The lessons' words: assets/lessons/, under whatever a teacher's own folder overrides."""
 
-import html
 import os
-import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,8 +13,6 @@ from gclviz.files import ASSETS, home
 from gclviz.settings import suggest
 
 PARTS = ("title", "text", "predict", "reveal")
-_FACT = re.compile(r"\{\{\s*(\w+)\s*\}\}")  # {{name}}
-_TERM = re.compile(r"\[\[(\w+)(?:\|([^\]]+))?\]\]")  # [[term]] or [[term|the words to show]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,25 @@ def text_of(lesson: str) -> Text:
         return refused(lesson, error.strerror or "It cannot be read")
 
 
+def strays(lessons: Collection[str]) -> list[str]:
+    """A message for each file that looks meant for a lesson, but has no lesson's name."""
+    names = tuple(f"{lesson}.toml" for lesson in lessons)
+    try:
+        found = sorted(path.name for path in folder().iterdir())
+    except OSError:
+        return ["GCLVIZ_LESSONS is not a folder that can be read."] * bool(
+            os.environ.get("GCLVIZ_LESSONS")
+        )
+    return [
+        f"The teacher's {name} is named for no lesson. {suggest(name.lower(), names)}"
+        for name in found
+        if name not in names
+        and not name.startswith((".", "#"))
+        and not name.endswith(("~", ".bak"))
+        and (".toml" in name.lower() or name.lower().partition(".")[0] in lessons)
+    ]
+
+
 def refused(lesson: str, why: object) -> Text:
     """The message names no folder, since students see it too."""
     problem = f"The teacher's {lesson}.toml was not used, so this is the built-in text. {why}"
@@ -62,7 +77,8 @@ def _overridden(lesson: str, path: Path, _changed: int, _size: int) -> Text:
     except UnicodeDecodeError:
         return refused(lesson, "Save it as UTF-8.")
     except tomllib.TOMLDecodeError as error:
-        return refused(lesson, f"It is not valid TOML: {error}.")
+        hint = " Put text that has a backslash in 'single quotes'." * ("'\\'" in str(error))
+        return refused(lesson, f"It is not valid TOML: {error}.{hint}")
     except GclvizError as error:
         return refused(lesson, error)
 
@@ -71,6 +87,8 @@ def _merged(base: Text, table: dict[str, Any]) -> Text:
     title = table.pop("title", base.title)
     if not isinstance(title, str) or not title.strip():
         raise GclvizError("title must be text in quotes.")
+    if "{{" in title or "[[" in title:
+        raise GclvizError("The lesson's own title is plain text, without values or terms.")
     for step, parts in table.items():
         if step not in base.steps:
             raise GclvizError(f"There is no step {step!r}. {suggest(step, base.steps)}")
@@ -82,21 +100,3 @@ def _merged(base: Text, table: dict[str, Any]) -> Text:
             if not isinstance(words, str):
                 raise GclvizError(f"{part} in [{step}] must be text in quotes.")
     return Text(title, {key: {**parts, **table.get(key, {})} for key, parts in base.steps.items()})
-
-
-def filled(words: str, facts: Mapping[str, str] | None, terms: Mapping[str, str]) -> str:
-    """Markdown, in which only the terms are HTML. Without `facts`, each is left as a gap."""
-
-    def fact(found: re.Match[str]) -> str:
-        if facts is not None and found[1] not in facts:
-            raise GclvizError(f"This step measures no {found[1]!r}. {suggest(found[1], facts)}")
-        return "…" if facts is None else facts[found[1]]
-
-    def term(found: re.Match[str]) -> str:
-        if found[1] not in terms:
-            raise GclvizError(f"There is no term {found[1]!r}. {suggest(found[1], terms)}")
-        meaning = html.escape(terms[found[1]])
-        return f'<abbr tabindex="0" title="{meaning}">{found[2] or found[1]}</abbr>'
-
-    safe = words.strip().replace("<", "&lt;").replace(" = ", "\u00a0=\u00a0")
-    return _TERM.sub(term, _FACT.sub(fact, safe))

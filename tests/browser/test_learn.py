@@ -14,6 +14,16 @@ _OVERFLOW = """() => {
   const scrolls = [main.scrollHeight - main.clientHeight, main.scrollWidth - main.clientWidth];
   return Math.max(...scrolls, ...spilt);
 }"""
+# Each step's equation is put in the one box, which is quicker than going through them again.
+_SPILT = """(typeset) => Object.keys(typeset).filter((step) => {
+  const place = document.querySelector(".st-key-learn-equation");
+  place.querySelector(".katex-display").innerHTML = typeset[step];
+  const box = place.getBoundingClientRect();
+  return [...place.querySelectorAll(".katex-html > .base")].some((each) => {
+    const part = each.getBoundingClientRect();
+    return part.left < box.left || part.right > box.right || part.bottom > box.bottom;
+  });
+})"""
 
 
 def finish(visitor, chart):
@@ -36,19 +46,18 @@ def query(visitor):
 def move_a_control(page):
     controls = page.locator(".st-key-learn-controls")
     if not controls.get_by_role("slider").count():
-        button = controls.get_by_role("radio").last
-        button.click()
-        return button
+        controls.get_by_role("radio").last.click()
+        return
     slider = controls.get_by_role("slider").first
     is_first = slider.input_value() == slider.get_attribute("min")
     slider.press("ArrowRight" if is_first else "ArrowLeft")
-    return slider
 
 
 def test_every_step_answers_its_control_and_fits_a_projector(visit):
     visitor = visit(reduced_motion="reduce")
     page = visitor.page
     visitor.open("/learn?present=1")
+    typeset = {}
     assert not page.locator('[data-testid="stHeader"]').is_visible()
     for lesson in LESSONS.values():
         for number, step in enumerate(lesson.steps, 1):
@@ -59,15 +68,20 @@ def test_every_step_answers_its_control_and_fits_a_projector(visit):
             page.get_by_text("Reveal", exact=True).click()
 
             before = equation(visitor).text_content()
-            control = move_a_control(page)
+            move_a_control(page)
             expect(equation(visitor)).not_to_have_text(before, timeout=PATIENCE_MS)
-            control.blur()
             finish(visitor, chart)
             reveal = page.locator('[data-testid="stExpanderDetails"]').inner_text()
             assert any(letter.isdigit() for letter in reveal), step.key
             assert not page.locator('[data-testid="stAlert"], .katex-error').count(), step.key
             assert page.evaluate(_OVERFLOW) <= 0, step.key
-            page.keyboard.press("PageDown")
+            typeset[step.key] = page.locator(".st-key-learn-equation .katex-display").inner_html()
+            page.keyboard.press("PageDown")  # with the control still in focus
+
+    visitor.press("Exit")
+    for width in (1024, 390):
+        page.set_viewport_size({"width": width, "height": 768})
+        assert page.evaluate(_SPILT, typeset) == [], width
 
 
 def test_a_link_restores_a_students_work_and_the_dashboard_takes_it_over(visit):
@@ -110,13 +124,48 @@ def test_a_link_restores_a_students_work_and_the_dashboard_takes_it_over(visit):
 def test_a_teachers_text_is_shown_and_a_slip_in_it_is_explained(visit, server):
     own = server.log.parent / "lessons" / "conflicts.toml"
     own.parent.mkdir(exist_ok=True)
-    own.write_text('[views]\ntitle = "Knoten {{anchor}}"\n[inter]\nreveal = "{{verdikt}}"')
+    own.write_text(
+        '[views]\ntitle = "Knoten {{anchor}}, [[seed]]"\ntext = "Is $\\tau < 1$?"\n'
+        '[inter]\nreveal = "{{verdikt}}"'
+    )
+    stray = own.with_name("racing.toml")
+    stray.touch()
     try:
         visitor = visit()
         visitor.open("/learn?lesson=conflicts")
-        visitor.wait_for("Knoten 5")
+        words = visitor.page.locator(".st-key-learn-words")
+        expect(words.locator("h3")).to_have_text("Knoten 5, seed")
+        expect(words.locator(".katex-html")).to_have_text("τ<1", timeout=PATIENCE_MS)
+        visitor.wait_for("Did you mean 'race.toml'?")
         visitor.press("Next")
         visitor.wait_for("Did you mean 'verdict'?")
         assert "Inter-view conflict" in visitor.text()
     finally:
         own.unlink()
+        stray.unlink()
+
+
+def test_a_link_is_read_as_people_write_it_and_the_keyboard_does_the_rest(visit):
+    visitor = visit(reduced_motion="reduce")
+    page = visitor.page
+    visitor.open("/learn?step=push&forces.edits=9-0&forces.tau=1&forces.hops=5", "forces-push-0")
+    visitor.wait_for("forces.hops cannot be '5'")
+    expected = {"lesson": "forces", "step": "2", "forces.tau": "1.0", "forces.edits": "0-9"}
+    assert query(visitor) == expected
+    page.get_by_role("combobox", name="Edges that you changed").focus()
+    page.keyboard.type("4-5")
+    page.get_by_role("option", name="4-5").wait_for()
+    page.keyboard.press("Enter")
+    page.wait_for_url("**4-5*")
+
+    visitor.open("/learn?lesson=rewiring&rewiring.tau=0.1", "rewiring-candidates-0")
+    ring = "plot.data.at(-1).customdata[0]"
+    assert visitor.plot("rewiring-candidates-0", ring) == 0
+    visitor.slide("Node", ["rewiring-candidates-0"])
+    assert visitor.plot("rewiring-candidates-0", ring) == 1
+    page.get_by_role("radio", name="6", exact=True).press("Space")
+    page.get_by_role("button", name="Open this set-up").press("Enter")
+    visitor.wait_for("ReGCL on Generated")
+    tau = page.get_by_role("slider", name="τ")
+    expect(tau).to_have_attribute("aria-valuetext", "0.1", timeout=PATIENCE_MS)
+    assert "the run was trained with" not in visitor.text()

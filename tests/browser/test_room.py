@@ -3,17 +3,21 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import gclviz
 from benchmarks.driver import GCLVIZ, serve
 from benchmarks.student import attending
+from tests.browser.proxy import nginx
 from tests.browser.test_own_data import upload
+from tests.browser.test_saving import download
 from tests.samples import eventually
 
 
 def train_on_upload(visitor, path):
-    path.write_text(
-        "source,target\n" + "".join(f"{path.stem}{n},{path.stem}{n + 1}\n" for n in range(9))
-    )
+    note = "x" * 150_000  # which takes the file past nginx's own limit
+    rows = (f"{path.stem}{n},{path.stem}{n + 1},{note}\n" for n in range(9))
+    path.write_text("source,target,note\n" + "".join(rows))
     visitor.open("/data")
     upload(visitor, "Bring your own graph", path)
     visitor.press("Use this graph")
@@ -24,14 +28,19 @@ def train_on_upload(visitor, path):
     return visitor.page.url.removeprefix(visitor.url)
 
 
-def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
-    with serve(tmp_path / "room", GCLVIZ, ["--host", "127.0.0.1"]) as server:
-        teacher, ann, bob = (visit(server) for _ in range(3))
-        eventually(lambda: "For you alone" in server.log.read_text())
+def test_visitors_stay_apart_and_the_host_can_publish_through_a_proxy_or_not(visit, tmp_path):
+    options = ["--host", "127.0.0.1", "--base-path", "/gcl"]
+    with serve(tmp_path / "room", GCLVIZ, options) as room, nginx(tmp_path, room.url) as port:
+        server = replace(room, url=f"{room.url}/gcl")
+        proxy = replace(room, url=f"http://class.localhost:{port}/gcl")
+        teacher, ann, bob = visit(proxy), visit(proxy), visit(server)
+        eventually(lambda: "Behind a proxy" in server.log.read_text())
         printed = server.log.read_text()
         assert f"For the class:  {server.url}/learn" in printed
         assert bob.context.request.get(f"{server.url}/gclviz/host?key=guess").status == 403
-        teacher.page.goto(re.search(r"For you alone:  (\S+)", printed).group(1))
+        own_link = re.search(r"For you alone:  (\S+)", printed)[1]
+        assert own_link == server.url + re.search(r"its address:  (\S+)", printed)[1]
+        teacher.page.goto(own_link.replace(server.url, proxy.url))
         anns_link = train_on_upload(ann, tmp_path / "diary.csv")
         teachers_link = train_on_upload(teacher, tmp_path / "lecture.csv")
 
@@ -45,6 +54,8 @@ def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
         bob.wait_for("There is no run yet")
         ann.open("/runs")
         assert "Publish" not in ann.text()
+        file = download(ann, ann.page.get_by_role("button", name="The run").click)
+        assert gclviz.open_run(file.path()).graph.names[0] == "diary0"
         ann.open(anns_link, "graph")
 
         teacher.open("/runs")
@@ -53,7 +64,7 @@ def test_visitors_stay_apart_and_the_host_can_publish(visit, tmp_path):
         bob.open(teachers_link, "graph")
         bob.go("Runs")
         assert bob.page.get_by_role("button", name="Delete").is_disabled()
-        assert bob.page.get_by_role("textbox", name="Name").is_disabled()
+        assert bob.page.get_by_role("textbox", name="Name", exact=True).is_disabled()
         teacher.press("Delete")
         teacher.press("Delete it")
         bob.open(teachers_link)

@@ -31,7 +31,7 @@ def test_a_chart_and_a_run_are_saved_as_they_stand(visit):
     assert 'width="237.6pt"' in zoomed and ">Epoch<" in zoomed and ">0<" not in zoomed
 
     visitor.go("Runs")
-    page.get_by_role("textbox", name="Name").fill("For the paper")
+    page.get_by_role("textbox", name="Name", exact=True).fill("For the paper")
     named = download(visitor, page.get_by_role("button", name="The run").click)
     assert named.suggested_filename == "for-the-paper.gclviz"
     assert gclviz.open_run(named.path()).name == "For the paper"

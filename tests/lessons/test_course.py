@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from gclviz import registry
+from gclviz import GclvizError, registry
 from gclviz.figures.style import to_json
-from gclviz.lessons import text, toy, training
+from gclviz.lessons import markup, text, toy, training
 from gclviz.lessons.course import LESSONS
+from gclviz.lessons.scores import leaders
 from gclviz.lessons.step import call
 from gclviz.training.api import new_run
 from gclviz.ui.text import terms
@@ -43,7 +44,7 @@ def test_a_step_fills_its_words_at_both_ends_of_its_controls(lesson, step):
         assert_sound(slide, step)
         for part in text.PARTS:
             words = text.built_in(lesson.key).steps[step.key][part]
-            assert not re.search(r"\{\{|\[\[", text.filled(words, slide.facts, terms()))
+            assert not re.search(r"\{\{|\[\[", markup.filled(words, slide.facts, terms()))
     if slides[1:]:
         assert slides[1].equation != slides[2].equation
     assert "{{" in text.built_in(lesson.key).steps[step.key]["reveal"]
@@ -96,11 +97,41 @@ def test_training_can_be_watched_and_cancelled_and_begun_again(monkeypatch):
     assert training.train(groups).recordings[0].last.epoch == 24
 
 
-def test_what_a_url_has_wrong_is_taken_as_not_given():
+def test_a_url_may_spell_a_value_in_any_plain_way():
+    for lesson in LESSONS.values():
+        for control in lesson.controls.values():
+            for option in control.options if control.kind != "several" else ():
+                texts = (f"{option:g}", f"{option:.2f}") if not isinstance(option, str) else ()
+                for each in (*texts, str(option).upper()):
+                    assert repr(control.read(each)) == repr(option)
     controls = LESSONS["forces"].controls
-    assert controls["tau"].read("0.1") == 0.1
-    assert {controls["tau"].read(each) for each in ("", "0.123", "nan", "x")} == {0.3}
-    assert controls["edits"].read("2-7,0-10,3-3,x,0-1,0-1") == ("0-1", "2-7")
+    assert controls["edits"].read("7-2, 0-1,0-1,") == ("0-1", "2-7")
+    for name, wrong in (("tau", "0.123"), ("tau", "nan"), ("edits", "0-1,3-3"), ("seed", "100")):
+        with pytest.raises(GclvizError, match="cannot be"):
+            controls[name].read(wrong)
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=list(LESSONS))
+def test_what_a_click_changes_has_a_control_and_the_last_steps_are_handed_over(lesson):
+    for step in lesson.steps:
+        if step.click:
+            first = step.click(lesson.defaults, 1)
+            assert step.click(lesson.defaults | first, 2).keys() - {"held"} <= set(step.controls)
+    for name in set(lesson.steps[-1].controls) - {"formula"}:  # which only the lesson can misprint
+        control = lesson.controls[name]
+        other = next(each for each in control.options if each != control.default)
+        moved = lesson.defaults | {name: (other,) if control.kind == "several" else other}
+        assert call(lesson.set_up, moved) != call(lesson.set_up, lesson.defaults), name
+
+
+def test_a_tie_has_no_winner():
+    assert leaders({"A": 0.9, "B": 0.7}, 2) == "A"
+    assert leaders({"A": 0.901, "B": 0.899, "C": 0.9, "D": 0.8}, 2) == "A, B and C, in a tie"
+    lesson = LESSONS["clusters"]
+    # With one part, SupCon and GS-SupCon are the same model.
+    facts = finished_slide(lesson.steps[-1], lesson.defaults | {"clusters": 1}).facts
+    assert facts["supcon"] == facts["gs_supcon"]
+    assert facts["most_apart"] not in ("SupCon", "GS-SupCon")
 
 
 @pytest.mark.parametrize(

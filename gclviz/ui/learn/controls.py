@@ -10,32 +10,17 @@ from gclviz.files import ASSETS
 from gclviz.lessons.course import LESSONS
 from gclviz.lessons.step import SEED, Lesson, Step, Values, call
 from gclviz.lessons.text import text_of
+from gclviz.ui.learn.links import change, linked_step, name_of, values_of
 from gclviz.ui.state import params, session
 from gclviz.ui.state.navigation import go_to
 from gclviz.ui.text import errors_shown, plain, terms
+from gclviz.ui.widgets.scripts import script
 
 
 @cache
 def _style(presenting: bool) -> str:
     names = ["learn.css", "present.css"] if presenting else ["learn.css"]
     return f"<style>{''.join((ASSETS / n).read_text(encoding='utf-8') for n in names)}</style>"
-
-
-def _name(lesson: Lesson, control: str) -> str:
-    """Under the lesson's key, so that its τ is neither another lesson's nor the dashboard's."""
-    return f"{lesson.key}.{control}"
-
-
-def change(lesson: Lesson, values: Values) -> None:
-    for control, value in values.items():
-        if value == lesson.controls[control].default:
-            params.forget(_name(lesson, control))
-        else:
-            params.put(_name(lesson, control), value)
-
-
-def values_of(lesson: Lesson) -> dict[str, Any]:
-    return {n: c.read(params.get(_name(lesson, n))) for n, c in lesson.controls.items()}
 
 
 def _move(lesson: str, number: int = 1) -> None:
@@ -45,10 +30,9 @@ def _move(lesson: str, number: int = 1) -> None:
 
 def open_step() -> tuple[Lesson, Step]:
     """Draw the bar above the lesson, and return the step that the visitor is at."""
-    lesson = LESSONS[params.among("lesson", list(LESSONS))]
-    number = params.number("step", 1, 1, len(lesson.steps))
+    lesson, number = linked_step()
     _move(lesson.key, number)  # so that the address names the step from the first visit on
-    presenting = params.get("present") == "1"
+    presenting = params.get("present").lower() in ("1", "true", "yes")
     st.html(_style(presenting))
     titles = {key: f"{at} · {plain(text_of(key).title)}" for at, key in enumerate(LESSONS, 1)}
     with st.container(key="learn-bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -107,12 +91,12 @@ def step_buttons(lesson: Lesson, step: Step) -> None:
             **options,
         )
         st.space("stretch")
-        for label, to, shortcut in (("Back", here - 1, "PageUp"), ("Next", here + 1, "PageDown")):
+        script("clicker")
+        for label, to in (("Back", here - 1), ("Next", here + 1)):
             st.button(
                 label,
                 key=f"learn-{label}",
                 type="primary" if to > here else "secondary",
-                shortcut=shortcut,
                 disabled=not 0 <= to < len(course),
                 on_click=_move,
                 args=course[to % len(course)],
@@ -131,7 +115,7 @@ def controls(lesson: Lesson, step: Step, values: Mapping[str, Any]) -> None:
             if control.kind == "several":
                 widget: Any = st.multiselect
                 value = list(value)
-                options |= {"placeholder": "None yet. Click the graph, or pick one."}
+                options |= {"placeholder": "Click the graph, or pick"}
             elif control.kind == "buttons":
                 widget, options = st.segmented_control, options | {"required": True}
             else:
@@ -140,7 +124,7 @@ def controls(lesson: Lesson, step: Step, values: Mapping[str, Any]) -> None:
             def changed(new: Any, name: str = name) -> None:
                 change(lesson, {name: tuple(sorted(new)) if isinstance(new, list) else new})
 
-            arguments = _name(lesson, name), value, control.label, control.options
+            arguments = name_of(lesson, name), value, control.label, control.options
             params.shown(widget, *arguments, on_change=changed, width="stretch", **options)
 
 
@@ -151,7 +135,7 @@ def hand_over(lesson: Lesson, values: Values) -> None:
             set_up = call(lesson.set_up, values)
             for plan in set_up.plans:
                 session.train(plan.graph, plan.method, dict(plan.settings), keep=False)
-            params.forget("node", "on", "column")
+            params.forget("node", "nodes", "on", "column")
             for name, value in set_up.view.items():
                 params.put(name, value)
             go_to(set_up.page)

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import streamlit as st
 
 from gclviz.errors import GclvizError
-from gclviz.lessons import text, training
+from gclviz.figures.latex import with_breaks
+from gclviz.lessons import markup, text, training
+from gclviz.lessons.course import LESSONS
 from gclviz.lessons.drawing import waiting
 from gclviz.lessons.step import Lesson, Slide, Step, Values, arguments, call
-from gclviz.ui.learn import controls
-from gclviz.ui.state import work
+from gclviz.ui.learn import links
+from gclviz.ui.state import visitors, work
 from gclviz.ui.text import plain, terms
 from gclviz.ui.widgets.chart import chart
 
@@ -35,7 +37,7 @@ def slide_of(step: Step, values: Values) -> tuple[Slide, bool]:
 def pictures(lesson: Lesson, step: Step, slide: Slide) -> None:
     def clicked(nodes: list[int]) -> None:
         if step.click and nodes:
-            controls.change(lesson, step.click(controls.values_of(lesson), nodes[0]))
+            links.change(lesson, step.click(links.values_of(lesson), nodes[0]))
 
     with st.container(key="learn-slide"):
         for number, (column, figure) in enumerate(
@@ -45,11 +47,11 @@ def pictures(lesson: Lesson, step: Step, slide: Slide) -> None:
                 key = f"{lesson.key}-{step.key}-{number}"
                 chart(key, figure, "var(--chart)", clicked if step.click else None)
     with st.container(key="learn-equation"):
-        st.latex(slide.equation)
+        st.latex(with_breaks(slide.equation))
 
 
 def _parts(words: text.Text, step: Step, facts: Mapping[str, str] | None) -> dict[str, str]:
-    return {part: text.filled(words.steps[step.key][part], facts, terms()) for part in text.PARTS}
+    return {part: markup.filled(words.steps[step.key][part], facts, terms()) for part in text.PARTS}
 
 
 def words(lesson: Lesson, step: Step, facts: Mapping[str, str] | None) -> None:
@@ -61,7 +63,8 @@ def words(lesson: Lesson, step: Step, facts: Mapping[str, str] | None) -> None:
         found = text.refused(lesson.key, f"In [{step.key}]: {error}")
         parts = _parts(found, step, facts)
     with st.container(key="learn-words"):
-        st.subheader(parts["title"], anchor=False)
+        title = parts["title"].replace("\n", " ")
+        st.markdown(f"### {title}", unsafe_allow_html=True, anchors=False)
         st.markdown(parts["text"], unsafe_allow_html=True)
         # A key for each step, so that the next answer starts hidden.
         with st.container(key=f"learn-predict-{lesson.key}-{step.key}", gap="xsmall"):
@@ -74,5 +77,8 @@ def words(lesson: Lesson, step: Step, facts: Mapping[str, str] | None) -> None:
         if facts is None:
             with st.container(key="learn-training"):
                 st.caption("Training. The picture follows as it goes.")
-        if found.problem:
-            st.warning(plain(found.problem), icon=":material/edit_note:")
+        # The names of other files are the host's own business.
+        for problem in filter(
+            None, [found.problem, *(text.strays(LESSONS) if visitors.is_host() else ())]
+        ):
+            st.warning(plain(problem), icon=":material/edit_note:")
