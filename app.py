@@ -6,6 +6,6 @@ import gclviz
 
 gclviz.tune_process()
 
-from gclviz.ui.app import server, shell  # noqa: E402  These import torch, which must come second.
+from gclviz.ui.app import server, shell  # noqa: E402  torch, which they load, must come second.
 
 app = st.App(shell.main, **server.parts())

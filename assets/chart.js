@@ -5,22 +5,12 @@ const PAPER = "#fffffe";
 const GRID = "rgba(138,147,163,0.2)";
 const FRAME_MILLISECONDS = 350;
 const DOUBLE_CLICK_MILLISECONDS = 300; // plotly's own
+const QUIET_MILLISECONDS = 300;
 const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 const AXES = ["xaxis", "yaxis"];
 const zooms = (window.gclvizZooms ??= new Map());
 
-function loadPlotly() {
-  return (window.gclvizPlotly ??= new Promise((resolve, reject) => {
-    const script = document.createElement("script");
-    script.src = new URL("gclviz/plotly.min.js", document.baseURI);
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = () => {
-      window.gclvizPlotly = null;
-      reject(new Error("plotly.min.js did not load"));
-    };
-    document.head.append(script);
-  }));
-}
+
 
 function unescaped(text) {
   const entities = { "&lt;": "<", "&gt;": ">", "&#36;": "$", "&amp;": "&" };
@@ -107,14 +97,26 @@ class Chart {
 
   // Updates that arrive during a draw collapse into one.
   schedule() {
-    this.queue = this.queue.then(() => this.draw()).catch((error) => {
+    this.queue = this.queue.then(() => this.turnToDraw()).then(() => this.draw()).catch((error) => {
       this.part(".gcl-how").textContent = `This chart could not be drawn: ${error.message}`;
       console.error(error);
     });
   }
 
+  // A chart below the fold waits until the others have been still for a moment, or it comes into view.
+  async turnToDraw() {
+    const isHidden = () => this.root.getBoundingClientRect().top > innerHeight;
+    if (!isHidden()) return void (window.gclvizBusyAt = performance.now());
+    const asked = performance.now();
+    const isQuiet = () => performance.now() - Math.max(asked, window.gclvizBusyAt ?? 0) > QUIET_MILLISECONDS;
+    const isPatient = () => performance.now() - asked < 10 * QUIET_MILLISECONDS;
+    while (this.data.figure !== this.json && isHidden() && !isQuiet() && isPatient()) {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+  }
+
   async draw() {
-    const Plotly = await loadPlotly();
+    const Plotly = await window.gclvizLoadPlotly();
     if (this.gone || !this.plot.clientWidth) return;
     const [json, theme] = [this.data.figure, themeOf(this.root)];
     const look = () => JSON.stringify([theme, this.plot.clientWidth, this.plot.clientHeight]);

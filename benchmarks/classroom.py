@@ -17,8 +17,10 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
     return [] if graphs else [Case(room, "")]
 
 
-def _attend(url: str, together: bool, number: int) -> list[float]:
-    """Together, the class is on one step at a time. Otherwise each has a step and seed of their
+def _attend(url: str, together: bool, number: int) -> list[tuple[float, float]]:
+    """For each move, the seconds to the first answer and to the finished picture.
+
+    Together, the class is on one step at a time. Otherwise each has a step and seed of their
     own, and no work is shared."""
     from benchmarks.student import attending
     from gclviz.lessons.course import LESSONS
@@ -32,11 +34,10 @@ def _attend(url: str, together: bool, number: int) -> list[float]:
                 course[turn * len(course) // STEPS + 1] if together else rng.choice(course)
             )
             link = f"lesson={lesson}&step={step}&{lesson}.seed={0 if together else number + 1}"
-            answers.append(student.open("learn", link))
-            for _ in range(MOVES):
-                student.wait(PAUSE_SECONDS - answers[-1])
-                answers.append(student.move_a_control(rng))
-            student.wait(PAUSE_SECONDS - answers[-1])
+            for move in range(1 + MOVES):
+                first = student.move_a_control(rng) if move else student.open("learn", link)
+                answers.append((first, first + student.until_finished()))
+                student.wait(PAUSE_SECONDS - answers[-1][1])
     if student.errors:
         raise RuntimeError(student.errors)
     return answers
@@ -52,11 +53,14 @@ def room(_: str) -> Iterator[Row]:
         ):
             with ThreadPoolExecutor(STUDENTS) as students:
                 each = students.map(partial(_attend, server.url, together), range(STUDENTS))
-                answers = [seconds for own in each for seconds in own]
-            yield Row(
-                f"95th percentile response, {who}",
-                statistics.quantiles(answers, n=20)[-1],
-                peak_gb(server.process.pid),
-                target=Target(seconds=1),
-                note=f"median {statistics.median(answers):.2f} s, of {len(answers)}",
-            )
+                times = zip(*(pair for own in each for pair in own), strict=True)
+            for what, limit, answers in zip(
+                ("response", "finished picture"), (1, 5), times, strict=True
+            ):
+                yield Row(
+                    f"95th percentile {what}, {who}",
+                    statistics.quantiles(answers, n=20)[-1],
+                    peak_gb(server.process.pid),
+                    target=Target(seconds=limit),
+                    note=f"median {statistics.median(answers):.2f} s, of {len(answers)}",
+                )

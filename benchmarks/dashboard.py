@@ -8,11 +8,13 @@ from pathlib import Path
 
 import gclviz
 from benchmarks.graphs import build
-from benchmarks.measure import Case, Row, Target, peak_gb
+from benchmarks.measure import Case, Row, Target, among, peak_gb
 from gclviz.files import home
 
 GRAPHS = ("cora", "pubmed", "200k", "star")
-_SLIDER_SECONDS = {"cora": 0.3, "pubmed": 1.0, "200k": 2.0}
+_SLIDER_SECONDS = {"cora": 0.15, "pubmed": 0.4, "200k": 1.5}
+_OPENING_SECONDS = {"cora": (1.5, 2.5), "pubmed": (2.5, 5.0)}  # of Conflict, and on to its UMAP
+_STORED_RUNS = 1000
 _MEMORY_GB = {"200k": 6.0, "star": 2.0}
 _PAINTED = '[data-chart="{}"][data-paints]'
 # What shows that each page is open. The last ones have no chart of a single classifying run.
@@ -39,8 +41,8 @@ _MOVES = 3
 
 def cases(graphs: Sequence[str], device: str) -> list[Case]:
     return [
-        *([Case(start_up, "generated")] if not graphs else []),
-        *(Case(pages, g) for g in graphs or GRAPHS),
+        *among([Case(start_up, "generated"), Case(many_runs, "karate")], graphs),
+        *among((Case(pages, graph) for graph in GRAPHS), graphs),
     ]
 
 
@@ -54,7 +56,9 @@ def start_up(_: str) -> Iterator[Row]:
             page.goto(server.url)
             page.wait_for_selector(".gcl-chart[data-paints]")
             seconds = time.perf_counter() - started
-            yield Row("`streamlit run app.py` to a first chart", seconds, target=Target(seconds=10))
+            yield Row(
+                "`streamlit run app.py` to a first chart", seconds, target=Target(seconds=4.5)
+            )
             page.get_by_text("Test accuracy").wait_for()
             yield Row("and on to its final score", time.perf_counter() - started)
 
@@ -73,15 +77,17 @@ def pages(name: str) -> Iterator[Row]:
         visitor = Visitor(browser, server.url)
         visitor.context.set_default_timeout(300_000)
         visitor.open("/runs")
+        opening = [Target(seconds=each) for each in _OPENING_SECONDS.get(name, ())] or [None, None]
         for title, sign in _PAGES.items():
             started = time.perf_counter()
             visitor.page.locator('[data-testid="stTopNavLink"]', has_text=title).first.click()
             visitor.page.wait_for_selector(sign)
             visitor.page.wait_for_selector('[data-test-script-state="notRunning"]')
-            yield Row(f"Open {title}", time.perf_counter() - started)
+            limit = opening[0] if title == "Conflict" else None
+            yield Row(f"Open {title}", time.perf_counter() - started, target=limit)
             if title == "Conflict":
                 visitor.wait_for("UMAP of the")
-                yield Row("and on to UMAP", time.perf_counter() - started)
+                yield Row("and on to UMAP", time.perf_counter() - started, target=opening[1])
             visitor.settle()
         target = Target(seconds=_SLIDER_SECONDS[name]) if name in _SLIDER_SECONDS else None
         for label, link, charts, key in _SLIDERS:
@@ -97,3 +103,34 @@ def pages(name: str) -> Iterator[Row]:
         yield Row(
             "The server's peak over all of this", gb=peak_gb(server.process.pid), target=limit
         )
+
+    with chromium() as browser, serve(home()) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.open("/runs")
+        started = time.perf_counter()
+        visitor.page.locator('[data-testid="stTopNavLink"]', has_text="Conflict").first.click()
+        visitor.page.wait_for_selector(_PAINTED.format("graph"))
+        visitor.page.wait_for_selector(f"{_PAINTED.format('embedding')}:has-text('UMAP of the')")
+        seconds = time.perf_counter() - started
+        yield Row("After a restart, Conflict with both maps", seconds, target=Target(seconds=1.5))
+
+
+def many_runs(name: str) -> Iterator[Row]:
+    """One rerun of a page that is already open, from the key press to its end in the browser."""
+    from dataclasses import replace
+
+    from benchmarks.driver import Visitor, chromium, serve
+    from gclviz.storage import owners, store
+
+    run = gclviz.train(name, epochs=2, hidden=8, head=8)
+    for seed in range(_STORED_RUNS):
+        copy = replace(run, id=f"{seed:016x}", settings=replace(run.settings, seed=seed))
+        store.add_run(copy, owners.HOST)
+    with chromium() as browser, serve(home()) as server:
+        visitor = Visitor(browser, server.url)
+        for path in ("/runs", "/conflict", "/compare?compare_tab=two runs"):
+            visitor.open(path)
+            visitor.page.wait_for_function("!document.body.innerText.includes('PCA of')")
+            seconds = statistics.median(visitor.rerun() for _ in range(5))
+            what = f"A rerun of {path[1:].partition('?')[0].title()} with {_STORED_RUNS:,} runs"
+            yield Row(what, seconds, target=Target(seconds=0.3))

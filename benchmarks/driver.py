@@ -101,6 +101,19 @@ _SLIDER_TO_PAINT = """([slider, charts]) => {
 }"""
 
 
+_RERUN_TO_END = """() => {
+  const app = document.querySelector("[data-test-script-state]");
+  let began;
+  addEventListener("keydown", () => (began = performance.now()), { once: true, capture: true });
+  window.rerun = new Promise((done, fail) => {
+    const isOver = () => app.dataset.testScriptState === "notRunning";
+    const ended = () => isOver() && done(performance.now() - began);
+    new MutationObserver(ended).observe(app, { attributeFilter: ["data-test-script-state"] });
+    setTimeout(() => fail("no rerun"), 30000);
+  });
+}"""
+
+
 class Visitor:
     """One browser with its own cookies. `problems` gathers script errors and outside requests."""
 
@@ -173,6 +186,26 @@ class Visitor:
         seconds = self.page.evaluate(f"Promise.race([window.paint, {late}])") / 1000
         self.settle()
         return seconds
+
+    def rerun(self) -> float:
+        """Press Streamlit's key for it. Returns the seconds that it took."""
+        self.settle()
+        self.page.evaluate(_RERUN_TO_END)
+        self.page.keyboard.press("r")
+        return self.page.evaluate("window.rerun") / 1000
+
+    def hold_slider(self, label: str, share: float) -> None:
+        """Drag a slider's thumb to this share of its length, and do not let go."""
+        slider = self.page.locator('[data-testid="stSlider"]', has_text=label).first
+        whole, thumb = (
+            slider.bounding_box(),
+            slider.get_by_role("slider").locator("../..").bounding_box(),
+        )
+        assert whole is not None and thumb is not None
+        y = thumb["y"] + thumb["height"] / 2
+        self.page.mouse.move(thumb["x"] + thumb["width"] / 2, y)
+        self.page.mouse.down()
+        self.page.mouse.move(whole["x"] + share * whole["width"], y, steps=4)
 
     def click_node(self, chart: str, node: int, tap: bool = False) -> None:
         place = self.plot(

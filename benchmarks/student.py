@@ -66,6 +66,13 @@ class Student:
                 if fragment in self._polls:
                     self._rerun(fragment)
 
+    def until_finished(self) -> float:
+        """The seconds for which the page goes on showing progress."""
+        started = time.perf_counter()
+        while self._polls:
+            self.wait(1.1 * min(self._polls.values()))
+        return time.perf_counter() - started
+
     def _rerun(self, fragment: str = "") -> float:
         request, started = BackMsg(), time.perf_counter()
         state = request.rerun_script

@@ -82,3 +82,4 @@ class ViewOptions(TypedDict, total=False):
     column: str
     epoch: int | None
     node: str | int | None
+    colour: str | None

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+# Holds a host's key that ends with its server. A notebook saves its links, so they take this one.
+KEY_VARIABLE = "GCLVIZ_SHOW_KEY"
+
 
 def tune_process() -> None:
     """Call this before torch is imported. The dashboard, the command and the benchmarks do."""

@@ -6,8 +6,9 @@ from gclviz.figures import conflict as figures
 from gclviz.figures.maps import embedding_map, without_colour_bar
 from gclviz.figures.neighbourhood import push_and_pull
 from gclviz.figures.scene import Scene
+from gclviz.figures.style import Figure
 from gclviz.results.findings import findings
-from gclviz.results.view import GRAPHS
+from gclviz.results.view import GRAPHS, RunView
 from gclviz.ui.state import params, work
 from gclviz.ui.text import terms
 from gclviz.ui.widgets import view as views
@@ -19,13 +20,15 @@ from gclviz.ui.widgets.tables import node_table, ranked
 
 MAPS = "clamp(360px, 100vh - 365px, 42vw)"
 
+SLIDERS = ("tau", "delta", "k")
+
 session = open_session()
 run = trained_run(session)
 at_end = params.among("epoch", [s.epoch for s in run.snapshots[::-1]]) == run.snapshot().epoch
 graphs = GRAPHS if run.augmented and at_end else GRAPHS[:2]
 on = params.among("on", graphs)
 idle = () if on == "learned" else ("delta", "k")
-view = views.open_view(session, "Where are the hotspots?", ("tau", "delta", "k"), idle, on=on)
+view = views.open_view(session, "Where are the hotspots?", SLIDERS, idle, on=on)
 graph, column = view.graph, view.column
 
 with st.container(horizontal=True, gap="medium"):
@@ -40,15 +43,27 @@ with st.container(horizontal=True, gap="medium"):
 
 values, conflict = views.hotness(view), views.conflict(view)
 scene = Scene(graph, session.selection, values)
-xy = views.layout(graph)
+xy, projection = views.layout(graph), views.projection(session, view)
+own_colours, selection = views.colouring(view, None), session.selection
+
+
+def on_the_graph(at: RunView) -> Figure:
+    figure = figures.conflict_map(Scene(graph, selection, at.hotness()), xy, at)
+    return figure if own_colours else without_colour_bar(figure)
+
+
+def on_the_embeddings(at: RunView) -> Figure:
+    colouring = own_colours or figures.by_measure(at)
+    return embedding_map(Scene(graph, selection, at.hotness()), projection, colouring)
+
+
+# Gradient conflict takes seconds at each τ, and fragility reads none of the sliders.
+live = [] if column in ("gradient", "fragility") else [n for n in SLIDERS if n not in idle]
 left, right = st.columns([5, 3] if xy is graph.positions else [12, 13])
 with left:
-    figure = figures.conflict_map(scene, xy, view)
-    chart("graph", figure if view.colour else without_colour_bar(figure), MAPS, session.pick)
+    views.live_chart(session, "graph", view, on_the_graph, live, MAPS)
 with right:
-    colouring = views.colouring(view, figures.by_measure(view))
-    figure = embedding_map(scene, views.projection(session, view), colouring)
-    chart("embedding", figure, MAPS, session.pick)
+    views.live_chart(session, "embedding", view, on_the_embeddings, live, MAPS)
 
 answers = work.compute("Holding the map against its nulls", findings, view)
 st.markdown("  \n".join(f":gray[{question}] {answer}" for question, answer in answers.items()))

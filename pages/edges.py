@@ -9,9 +9,11 @@ import streamlit as st
 from gclviz.analysis.rewiring import STATUSES, along_delta_and_k
 from gclviz.figures.edges import along_budget, change_by_class, edge_map, learned_map, original_map
 from gclviz.figures.neighbourhood import rewired
-from gclviz.figures.scene import Scene
+from gclviz.figures.scene import NONE, Scene
+from gclviz.figures.style import Figure
 from gclviz.graphs.statistics import homophily
 from gclviz.results.findings import who_chose_the_edges
+from gclviz.results.view import RunView
 from gclviz.runs.comparisons import STRUCTURE_LEARNER
 from gclviz.ui.state import params, work
 from gclviz.ui.text import terms
@@ -23,11 +25,12 @@ from gclviz.ui.widgets.offers import offer_training
 from gclviz.ui.widgets.sidebar import open_session
 from gclviz.ui.widgets.tables import number_columns
 
+SLIDERS = ("tau", "delta", "k")
 TABLE_ROWS = 200
 MAPS = "clamp(380px, 100vh - 340px, 42vw)"
 
 session = open_session()
-view = views.open_view(session, "Is the learned graph better?", ("tau", "delta", "k"))
+view = views.open_view(session, "Is the learned graph better?", SLIDERS)
 graph, learned = view.graph, views.learned(view)
 before, after, summary = views.conflict(view), views.conflict(view, "learned"), learned.summary()
 original = {
@@ -68,17 +71,20 @@ with st.container(horizontal=True, vertical_alignment="center"):
     options: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
     shown = params.choice(st.segmented_control, "Edges shown", "edges", modes, **options)
 statuses = (shown,) if shown in STATUSES else STATUSES
-new_neighbours = learned.ranking.pairs[selected["added"]].ravel()
+
+
+def after_learning(at: RunView) -> Figure:
+    found = at.learned()
+    added = found.rows_at(scene.selection, ("added",)) if "added" in statuses else NONE
+    lit = replace(scene, also_lit=found.ranking.pairs[added].ravel())
+    return learned_map(lit, xy, found) if shown == modes[0] else edge_map(lit, xy, found, statuses)
+
+
 left, right = st.columns(2)
 with left:
     chart("original", original_map(scene, xy), MAPS, session.pick)
 with right:
-    after_scene = replace(scene, also_lit=new_neighbours) if "added" in statuses else scene
-    if shown == modes[0]:
-        figure = learned_map(after_scene, xy, learned)
-    else:
-        figure = edge_map(after_scene, xy, learned, statuses)
-    chart("edges", figure, MAPS, session.pick)
+    views.live_chart(session, "edges", view, after_learning, SLIDERS, MAPS)
 
 selection_card(session, view)
 left, right = st.columns(2)

@@ -8,7 +8,7 @@ from gclviz.analysis.neighbours import neighbours_of
 from gclviz.analysis.projection import UMAP_MIN_NODES, umap_along
 from gclviz.figures.colouring import Colouring, by_amount, by_class, by_cluster, by_error
 from gclviz.figures.conflict import by_measure
-from gclviz.figures.maps import embedding_map, graph_map, playback
+from gclviz.figures.maps import embedding_map, plain_map, playback
 from gclviz.figures.neighbourhood import two_kinds_of_neighbour
 from gclviz.figures.scene import Scene
 from gclviz.ui.state import params, work
@@ -69,8 +69,7 @@ with left:
         maps = work.eventually("UMAP of each epoch", umap_along, *run.snapshots) if ready else None
         figure = playback(scene, maps or run.frames, "UMAP" if maps else "PCA", colouring)
     elif mode == "on the graph":
-        title, how = f"The graph, by {colouring.title}", "The model has no say in these places."
-        figure = graph_map(scene, views.layout(graph), colouring, title, how)
+        figure = plain_map(scene, views.layout(graph), colouring)
     else:
         figure = embedding_map(scene, views.projection(session, view), colouring)
     chart("embedding", figure, TALLER, session.pick)

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from gclviz.analysis.kept_maps import kept
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.projection import aligned, principal_components
 from gclviz.graphs.graph import Graph
@@ -23,6 +24,10 @@ def layout_of(graph: Graph, geographic: bool = True) -> np.ndarray:
 
 @memoised
 def force_layout(graph: Graph) -> np.ndarray:
+    return kept(f"layout-{graph.content_key}", graph.num_nodes, lambda: _settled(graph))
+
+
+def _settled(graph: Graph) -> np.ndarray:
     """ForceAtlas2's forces (Jacomy et al. 2014), each step repelled by a sample of the nodes."""
     cpu, size = torch.device("cpu"), graph.num_nodes
     links = Adjacency.from_arrays(graph.edges, np.ones(graph.num_edges), size, cpu)

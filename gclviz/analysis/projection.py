@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from gclviz.analysis import umap_process
+from gclviz.analysis.kept_maps import kept, map_path
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.snapshot import Snapshot, directions
 from gclviz.ops.device import to_numpy, to_tensor
@@ -52,9 +53,23 @@ def pca_of(snapshot: Snapshot) -> np.ndarray:
     return pca_map(directions(snapshot))
 
 
+def _umap_key(snapshot: Snapshot, later: Snapshot | None) -> str:
+    return f"umap-{snapshot.digest}" + (f"-{later.digest}" if later else "")
+
+
+def has_umap(snapshot: Snapshot, later: Snapshot | None = None) -> bool:
+    """Whether `umap_of` need only read it."""
+    return map_path(_umap_key(snapshot, later)).exists()
+
+
 @memoised
 def umap_of(snapshot: Snapshot, later: Snapshot | None = None) -> np.ndarray:
     """Starting from the map of a `later` snapshot is quicker, and keeps nodes in their places."""
+    size = len(snapshot.embeddings)
+    return kept(_umap_key(snapshot, later), size, lambda: _fitted_umap(snapshot, later))
+
+
+def _fitted_umap(snapshot: Snapshot, later: Snapshot | None) -> np.ndarray:
     points = directions(snapshot)
     if len(points) < UMAP_MIN_NODES:
         return pca_of(snapshot)

@@ -1,7 +1,9 @@
 """A model's outputs at one epoch: all that the views need of it."""
 
+import hashlib
 import uuid
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -23,6 +25,13 @@ class Snapshot:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     ARRAYS = ("embeddings", "projection", "prototypes", "assignment")
+
+    @cached_property
+    def digest(self) -> str:
+        """The same in every process for the same embeddings."""
+        content = hashlib.sha256(np.ascontiguousarray(self.embeddings).data)
+        content.update(str(self.embeddings.shape).encode())
+        return content.hexdigest()[:20]
 
     def compressed(self) -> "Snapshot":
         """Unit rows in float16, at half the size. The views read only directions."""

@@ -74,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the graph that conflict is measured on (default original)",
     )
     parser.add_argument("--column", help="the measure that ranks the report's hotspots")
+    parser.add_argument("--colour", help="the column of yours that colours the embedding and graph")
     parser.add_argument("--epoch", type=int, metavar="N", help="of a snapshot (default: the last)")
     add_settings(parser, ("tau", "delta", "k", "clusters"))
 
@@ -91,7 +92,9 @@ def _start_umap() -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     options = chosen_settings(arguments)
-    options |= {name: getattr(arguments, name) for name in ("on", "column", "epoch", "node")}
+    options |= {
+        name: getattr(arguments, name) for name in ("on", "column", "epoch", "node", "colour")
+    }
     if {"report", "figures"} & set(arguments.what) or not (arguments.what or arguments.figure):
         _start_umap()
     from gclviz.export.graph_files import GRAPH_FORMATS

@@ -41,7 +41,7 @@ def page(title: str, parts: Iterable[str]) -> str:
 <body>{heading(title, 1)}{"".join(parts)}
 <script>{plotly_script().read_text("utf-8")}</script>
 <script type="module">{bridge}
-window.gclvizPlotly = Promise.resolve(window.Plotly);
+window.gclvizLoadPlotly = async () => window.Plotly;
 for (const place of document.querySelectorAll("[data-figure]"))
   new Chart(place).update({{ figure: place.dataset.figure, height: "420px" }});
 </script></body></html>"""

@@ -98,3 +98,8 @@ def by_column(graph: Graph, name: str) -> Colouring:
     names = [*map(str, common), f"{len(counts) - len(common):,} others", "No value"]
     colours = [*CLASS_COLOURS[: len(common)], "#c4c9d2", GREY]
     return Groups(title, codes, names, colours, backdrop=len(common))
+
+
+def by_confidence(clusters: Clusters, kappa: float) -> Scale:
+    chances = clusters.soft(kappa)
+    return by_amount("largest p(c | v)", chances.max(axis=1), (1 / chances.shape[1], 1))

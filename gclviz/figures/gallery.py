@@ -16,19 +16,23 @@ from gclviz.figures import (
     conflict,
     edges,
     health,
+    interventions,
     maps,
     neighbourhood,
+    profiles,
     sweep_gallery,
     training,
 )
-from gclviz.figures.colouring import by_class
+from gclviz.figures.colouring import Colouring, by_class, by_column
 from gclviz.figures.scene import Scene
 from gclviz.figures.style import Figure, text
 from gclviz.options import ViewOptions
 from gclviz.results.bad_class import anomaly_note
+from gclviz.results.profiles import courses
 from gclviz.results.run import Run
 from gclviz.results.view import RunView, Topic
 from gclviz.runs.across_graphs import Sweeps
+from gclviz.runs.interventions import Intervention
 from gclviz.runs.sweep import Sweep
 from gclviz.settings import suggest
 
@@ -50,8 +54,16 @@ def _detection(view: RunView) -> Detection:
     return Detection(view.graph, view.run.results)
 
 
+def _colouring(view: RunView) -> Colouring:
+    return by_class(view.graph) if view.colour is None else by_column(view.graph, view.colour)
+
+
 def _embedding(view: RunView) -> Figure:
-    return maps.embedding_map(_scene(view), _projection(view, view.epoch), by_class(view.graph))
+    return maps.embedding_map(_scene(view), _projection(view, view.epoch), _colouring(view))
+
+
+def _graph(view: RunView) -> Figure:
+    return maps.plain_map(_scene(view), layout_of(view.graph), _colouring(view))
 
 
 def _conflict(view: RunView) -> Figure:
@@ -123,6 +135,7 @@ FIGURES = {
         lambda v: anomalies.scores_by_cluster(_detection(v), v.clustering()),
         (_ANOMALIES,), "clusters"),
     "embedding": Entry(_embedding, (), "embeddings"),
+    "graph": Entry(_graph, (_EDGES,)),
     "loss": Entry(lambda v: training.loss_curve(v.run.history), (_LOSS,)),
     "validation": Entry(
         lambda v: training.validation_curve(v.run.history, v.run.protocol.metric),
@@ -131,6 +144,8 @@ FIGURES = {
     "gradient-conflict": Entry(lambda v: training.gradient_curve(v.run), (_COSINES,)),
     "conflict": Entry(_conflict, (_EDGES,), "conflict"),
     "push-and-pull": Entry(_push_and_pull, (_EDGES,), "conflict"),
+    "course": Entry(
+        lambda v: profiles.course(v.run, courses(v.run), v.focus()), (_EDGES, _HISTORY)),
     "conflict-by-degree": Entry(
         lambda v: conflict.against_degree(_scene(v), v), (_EDGES,), "conflict"),
     "conflict-by-class": Entry(conflict.by_classes, (_LABELS, _EDGES), "conflict"),
@@ -187,7 +202,7 @@ def build(view: RunView, name: str) -> Figure:
 
 
 def plot(
-    run: Run | RunView | Sweep | Sweeps,
+    run: Run | RunView | Sweep | Sweeps | Intervention,
     name: str,
     *,
     score: str = "test",
@@ -195,8 +210,11 @@ def plot(
 ) -> "go.Figure":
     """A plain plotly figure of a run, with the view's caveats under its title, or of a sweep.
 
-    `score` is for a sweep: test, validation or nmi.
+    `score` is for a sweep: test, validation or nmi. An intervention's figures are `graph` and
+    `nearby`, of test, validation or conflict.
     """
+    if isinstance(run, Intervention):
+        return as_plotly(interventions.effects(run, score, name))  # type: ignore[arg-type]
     if isinstance(run, Sweep | Sweeps):
         if view:
             raise GclvizError(f"A sweep's figure takes score, but not {', '.join(view)}.")

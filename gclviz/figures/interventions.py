@@ -1,14 +1,18 @@
 """What a change did, beside what it did to the control groups."""
 
+from gclviz.errors import GclvizError
 from gclviz.figures.style import GREY, ORANGE, Figure, axis, figure, named_ticks, rule
 from gclviz.formatting import METRIC_NAMES, SCALES
 from gclviz.runs.interventions import Intervention, Scope
+from gclviz.runs.outcomes import MEASURES
 
 _ARMS = {"changed": ("Your nodes", ORANGE), "control": ("Control groups", GREY)}
 
 
 def effects(tried: Intervention, measure: str, scope: Scope = "graph") -> Figure:
     """`measure` is validation, test or conflict."""
+    if measure not in MEASURES:
+        raise GclvizError(f"score must be validation, test or conflict, not {measure!r}.")
     table, metric = tried.table(scope), tried.metric(scope)
     gaps = table[measure] - table[f"{measure}_before"]
     if measure == "conflict":

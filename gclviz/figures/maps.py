@@ -131,6 +131,11 @@ def graph_map(
     return _with_names(spec, scene, xy, room)
 
 
+def plain_map(scene: Scene, xy: np.ndarray, colouring: Colouring) -> Figure:
+    how = "The model has no say in these places."
+    return graph_map(scene, xy, colouring, f"The graph, by {colouring.title}", how)
+
+
 def embedding_map(
     scene: Scene,
     projection: Projection,

@@ -33,8 +33,8 @@ def rarer_class(graph: Graph) -> int:
 
 def anomaly_class(graph: Graph) -> int:
     """By their names where those tell, since checked cases are often mostly the bad ones."""
-    if graph.task == "anomaly":
-        return 1
+    if graph.anomalous is not None:
+        return graph.anomalous
     first, second = map(_suspicion, graph.class_names)
     return rarer_class(graph) if first == second else int(second > first)
 
@@ -73,6 +73,7 @@ def for_anomalies(graph: Graph, anomalous: str, presume_normal: bool = False) ->
         labels=labels,
         class_names=(normal, name),
         task="anomaly",
+        anomalous=1,
         notes=(*graph.notes, *notes),
         name="",
         origin=None,

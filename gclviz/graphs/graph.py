@@ -46,6 +46,7 @@ class Graph:
     first_met: np.ndarray | None = None
     name: str = ""  # what `gclviz.load` takes to get this graph again; empty for a user's own
     task: Literal["classification", "anomaly"] = "classification"
+    anomalous: int | None = None  # the class that the user chose to look for
     notes: tuple[str, ...] = ()  # what was done to the input to arrive here
     credit: str = ""
     # For a graph from a file: the arguments of `gclviz.load` that read it, with bare file names.
@@ -225,6 +226,8 @@ class Graph:
         # What is absent is left out, so that a graph of format 1 keeps its fingerprint.
         if self.weights is not None and self.relative_weights:
             description["relative_weights"] = True
+        if self.anomalous is not None:
+            description["anomalous"] = self.anomalous
         if self.feature_names:
             description["feature_names"] = self.feature_names
         if self.table is not None:
@@ -245,6 +248,7 @@ class Graph:
             value = description[key]
             fields[key] = tuple(value) if isinstance(value, list) else value
         fields["relative_weights"] = description.get("relative_weights", "weights" not in arrays)
+        fields["anomalous"] = description.get("anomalous")
         fields["feature_names"] = tuple(description.get("feature_names", ()))
         if "columns" in description:
             fields["table"] = node_table.from_arrays(description["columns"], arrays)

@@ -20,9 +20,8 @@ import numpy as np
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write, home
 from gclviz.graphs.graph import Graph
+from gclviz.process import KEY_VARIABLE
 
-# Holds a host's key that ends with its server. A notebook saves its links, so they take this one.
-KEY_VARIABLE = "GCLVIZ_SHOW_KEY"
 _START_SECONDS, _FRAME_HEIGHT = 120, 780
 
 

@@ -5,14 +5,15 @@ import time
 from gclviz.errors import GclvizError
 from gclviz.jobs.scheduler import JOBS, Call
 from gclviz.runs.comparisons import Comparison
+from gclviz.runs.interventions import Intervention
 from gclviz.storage.owners import HOST
 
 # One sweep trains at a time, so a guest's must end: in size, and in time.
 GUEST_TRIALS, GUEST_SECONDS = 100, 600.0
 
 
-class ComparisonJob(Call[None]):
-    def __init__(self, comparison: Comparison, for_guests: bool) -> None:
+class ComparisonJob(Call[object]):
+    def __init__(self, comparison: Comparison | Intervention, for_guests: bool) -> None:
         super().__init__("sweep", comparison.run, for_guests)
         self.comparison, self.for_guests = comparison, for_guests
 
@@ -33,7 +34,7 @@ class ComparisonJob(Call[None]):
             )
 
 
-def start(owner: str, comparison: Comparison) -> ComparisonJob:
+def start(owner: str, comparison: Comparison | Intervention) -> ComparisonJob:
     """Train what is left of it, or join whoever already does."""
     if owner != HOST and under_way(owner).keys() - {comparison.token}:
         raise GclvizError("You have another comparison under way. Let it finish, or cancel it.")

@@ -37,6 +37,10 @@ class Comparison:
         return " ".join(each.id for each in self.sweeps)
 
     @property
+    def graph(self) -> Graph:
+        return self.sweeps[0].graph
+
+    @property
     def metric(self) -> str:
         return self.sweeps[0].metric
 

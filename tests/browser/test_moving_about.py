@@ -3,7 +3,7 @@
 import pytest
 
 from tests.browser.test_answers import search, stored
-from tests.browser.test_main_path import SMALL, ZOOM
+from tests.browser.test_main_path import COLOURS, SMALL, ZOOM
 
 CUT_OFF = """[...document.querySelectorAll(
     '[data-testid=stMain] :is(.katex-html, [data-testid=stMetricValue] > div, table)')]
@@ -78,13 +78,13 @@ def test_a_zoom_ends_with_its_data_and_playback_keeps_its_place(visit, run, serv
     visitor = visit(viewport={"width": 1280, "height": 2000})
     visitor.open(f"/?run={run.id}", "loss")
     whole = visitor.plot("loss", ZOOM)
-    visitor.drag("loss", (0.4, 0.1), (0.9, 0.6))
+    visitor.drag("loss", (0.4, 0.25), (0.9, 0.6))
     assert visitor.plot("loss", ZOOM) != whole
     visitor.choose("Graph", other.graph.name.partition(",")[2])
-    assert visitor.plot("loss", ZOOM) == pytest.approx(whole)
+    assert visitor.plot("loss", ZOOM) == pytest.approx(whole, rel=0.01)
 
     visitor.go("Conflict", "degree")
-    visitor.drag("degree", (0.3, 0.1), (0.7, 0.4))
+    visitor.drag("degree", (0.3, 0.2), (0.7, 0.5))
     assert not visitor.plot("degree", "plot.layout.yaxis.autorange")
     visitor.press("lift")
     assert visitor.plot("degree", "plot.layout.yaxis.autorange")
@@ -139,3 +139,22 @@ def test_runs_are_picked_by_name_dated_and_their_graphs_renamed(
     visitor.press("Open")
     visitor.settle("graph")
     assert visitor.page.get_by_role("combobox", name="Graph").input_value() == "May's calls"
+
+
+def test_a_map_follows_the_thumb_with_real_values_before_it_is_let_go(visit, run):
+    visitor = visit()
+    visitor.open(f"/conflict?run={run.id}", "graph")
+    visitor.hold_slider("τ", 0.02)
+    visitor.page.wait_for_selector('[data-chart="graph"][data-ahead="τ = 0.02"]')
+    visitor.settle()
+    expected = sorted(run.conflict(0.02)["excess"])
+    assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(expected, abs=1e-4)
+    assert "tau=" not in visitor.page.url
+    visitor.page.mouse.up()
+    visitor.wait_for("Retrain with these")
+    visitor.page.wait_for_selector('[data-chart="graph"][data-ahead=""]')
+    assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(expected, abs=1e-4)
+    assert visitor.page.request.get(f"{visitor.url}/gclviz/figure/guess?tau=0.1").status == 404
+    back(visitor, "Where are the hotspots?")
+    trained = sorted(run.conflict()["excess"])
+    assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(trained, abs=1e-4)

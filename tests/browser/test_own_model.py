@@ -14,7 +14,7 @@ from jupyter_client import BlockingKernelClient
 
 import gclviz
 from benchmarks.driver import GCLVIZ, Visitor, free_port, listens, serve
-from gclviz.ui.state import access
+from gclviz.ui.state import hosts
 from tests.browser.test_main_path import trained
 from tests.samples import eventually, random_graph
 
@@ -103,7 +103,7 @@ def test_a_notebook_shows_a_run_and_embeds_the_dashboard_through_the_proxy(brows
         assert "Before training" in outputs(client, code)[0]["text/html"]
         frame = outputs(client, "address = run.show()")[0]["text/html"]
         assert "/user/me/proxy/absolute/" in frame
-        assert access.host_key() not in frame
+        assert hosts.host_key() not in frame
 
         visitor = Visitor(browser, url)
         visitor.page.goto(f"{url}/user/me/api/status?token=secret")

@@ -4,7 +4,7 @@ import gclviz
 from gclviz import GclvizError
 from gclviz.storage import store
 from gclviz.storage.owners import HOST
-from gclviz.ui.state import access
+from gclviz.ui.state import access, hosts
 from tests.samples import TINY, random_graph
 
 
@@ -19,15 +19,15 @@ from tests.samples import TINY, random_graph
     ],
 )
 def test_only_a_direct_visit_or_the_key_makes_a_host(header, is_room, is_host):
-    assert (access.owner_of("cookie", {"Host": header}, is_room) == HOST) == is_host
-    assert access.owner_of(access.host_key(), {"Host": header}, is_room) == HOST
-    assert access.owner_of(HOST, {"Host": header}, True) != HOST
+    assert (hosts.owner_of("cookie", {"Host": header}, is_room) == HOST) == is_host
+    assert hosts.owner_of(hosts.host_key(), {"Host": header}, is_room) == HOST
+    assert hosts.owner_of(HOST, {"Host": header}, True) != HOST
 
 
 def test_an_emptied_key_file_lets_nobody_in(home):
-    access.host_key()
+    hosts.host_key()
     (home / "host.key").write_text("")
-    assert not access.is_host_key("")
+    assert not hosts.is_host_key("")
 
 
 def test_a_private_graph_and_its_run_stay_private_until_published():
@@ -65,4 +65,4 @@ def test_a_guests_generated_graph_is_bounded():
     "sign", [{"Origin": "https://hub.example"}, {"X-Forwarded-For": "192.0.2.7"}]
 )
 def test_a_proxy_that_rewrites_the_host_name_makes_nobody_the_host(sign):
-    assert access.owner_of("cookie", {"Host": "127.0.0.1:8501"} | sign, False) != HOST
+    assert hosts.owner_of("cookie", {"Host": "127.0.0.1:8501"} | sign, False) != HOST

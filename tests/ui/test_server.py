@@ -5,12 +5,12 @@ import pytest
 from streamlit import config
 
 from gclviz.ui.app import server
-from gclviz.ui.state import access
+from gclviz.ui.state import hosts
 
 
 def test_by_default_it_is_private_and_silent():
     options = server.configuration()
-    assert access.is_loopback(options["server.address"])
+    assert hosts.is_loopback(options["server.address"])
     assert options["browser.gatherUsageStats"] is False
     assert server.links("127.0.0.1", 8501) == [("gclviz is at", "http://127.0.0.1:8501")]
 
@@ -23,7 +23,7 @@ def test_a_room_on_every_address_prints_those_that_a_class_can_reach(monkeypatch
     monkeypatch.setattr(server.psutil, "net_if_addrs", lambda: cards)
     assert [link for _, link in server.links("0.0.0.0", 8502)] == [
         "http://192.0.2.7:8502/learn",
-        f"http://192.0.2.7:8502/gclviz/host?key={access.host_key()}",
+        f"http://192.0.2.7:8502/gclviz/host?key={hosts.host_key()}",
     ]
 
 

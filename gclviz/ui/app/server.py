@@ -1,6 +1,5 @@
 """What surrounds the pages: routes, cookies, start-up and shut-down."""
 
-import gc
 import os
 import socket
 import sys
@@ -15,17 +14,14 @@ import psutil
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 from streamlit import config
 
-from gclviz.analysis import umap_process
 from gclviz.errors import GclvizError
 from gclviz.files import RESOURCES, plotly_script
-from gclviz.jobs.scheduler import JOBS, Call
-from gclviz.storage import recovery
-from gclviz.storage.owners import HOST
-from gclviz.ui.state import access, visitors
+from gclviz.ui.app import engine
+from gclviz.ui.state import hosts, visitors
 from gclviz.ui.state.navigation import PAGES
 
 ROOM_UPLOAD_MB = 100
@@ -36,19 +32,20 @@ async def _plotly(request: Request) -> Response:
     return FileResponse(plotly_script(), headers={"cache-control": "max-age=86400"})
 
 
+def _figure(request: Request) -> Response:
+    engine.wait()
+    from gclviz.ui.state.following import figure_at
+
+    try:
+        figure = figure_at(request.path_params["token"], request.query_params)
+    except GclvizError as error:
+        return PlainTextResponse(str(error), status_code=404)
+    return Response(figure, media_type="application/json", headers={"cache-control": "no-store"})
+
+
 async def _to_first_page(request: Request) -> Response:
     """Streamlit serves its default page only at the root, though every other is at its name."""
     return RedirectResponse(f"./?{request.url.query}")
-
-
-def _warm_up(is_room: bool) -> None:
-    with suppress(GclvizError):  # the page that needs it will say so
-        umap_process.warm_up()
-    if is_room:
-        from gclviz.lessons import course, training
-
-        for groups in course.default_trainings():  # one at a time, so that visitors go between
-            JOBS.submit(Call("lesson", training.train, groups), HOST).result()
 
 
 def _limit_uploads() -> None:
@@ -77,7 +74,6 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
         print("The pages use the CPU. To train on MPS, choose it under Settings on Train.")
     _limit_uploads()
     _allow_open_files()
-    gc.freeze()  # collections then skip the libraries' millions of objects
     sys.setswitchinterval(0.001)  # or training waits 5 ms for the interpreter after each operation
     address, port, base = (st.get_option(f"server.{n}") for n in ("address", "port", "baseUrlPath"))
     shown = links(address or "0.0.0.0", port, base)
@@ -89,11 +85,9 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
         )
     if not st.get_option("server.headless"):  # Streamlit opens no browser for an st.App
         threading.Thread(target=webbrowser.open, args=(shown[-1][1],), daemon=True).start()
-    JOBS.submit(Call("slow", _warm_up, visitors.is_room()), HOST)
+    engine.start(visitors.is_room())
     yield
-    JOBS.close()
-    for message in recovery.rescue_unsaved():
-        print(message, file=sys.stderr)
+    engine.stop()
 
 
 def _on_error(error: Exception) -> bool:
@@ -109,6 +103,7 @@ def parts() -> dict[str, Any]:
     return {
         "routes": [
             Route("/{base:path}gclviz/plotly.min.js", _plotly),
+            Route("/{base:path}gclviz/figure/{token}", _figure),
             Route("/{base:path}gclviz/host", visitors.admit_host),
             Route(f"/{PAGES[0]}", _to_first_page),
             Route(f"/{{base:path}}/{PAGES[0]}", _to_first_page),
@@ -140,13 +135,13 @@ def links(address: str, port: int, base: str = "") -> list[tuple[str, str]]:
     if address in ("0.0.0.0", "::"):
         found = (each for card in psutil.net_if_addrs().values() for each in card)
         own = [each.address for each in found if each.family == socket.AF_INET]
-        names = [name for name in own if not access.is_loopback(name)] or ["localhost"]
+        names = [name for name in own if not hosts.is_loopback(name)] or ["localhost"]
     roots = [f"http://{name}:{port}/{base.strip('/')}".rstrip("/") for name in names]
-    if not visitors.hosting and access.is_loopback(address):
+    if not visitors.hosting and hosts.is_loopback(address):
         return [("gclviz is at", roots[0])]
     for_class = [("For the class:", f"{root}/learn") for root in roots]
     return [*for_class, ("For you alone:", roots[0] + _host_path())]
 
 
 def _host_path() -> str:
-    return f"/gclviz/host?key={access.host_key()}"
+    return f"/gclviz/host?key={hosts.host_key()}"

@@ -7,7 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from gclviz.files import ASSETS
-from gclviz.ui.state import params, work
+from gclviz.ui.app import engine
+from gclviz.ui.state import params
 from gclviz.ui.state.navigation import PAGES, page
 from gclviz.ui.text import Halt, errors_shown
 
@@ -23,8 +24,12 @@ def main() -> None:
     st.logo(_asset(ASSETS / "logo.svg"), icon_image=icon, size="large")
     st.html(f"<style>{_asset(ASSETS / 'app.css')}{_asset(ASSETS / 'chart.css')}</style>")
     with st.container(key="scripts"):
-        st.html(f"<script>{_asset(ASSETS / 'history.js')}</script>", unsafe_allow_javascript=True)
+        scripts = _asset(ASSETS / "history.js") + _asset(ASSETS / "load_plotly.js")
+        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
     current = st.navigation([page(name) for name in PAGES], position="top")
+    engine.wait()
+    from gclviz.ui.state import work
+
     params.read_url(current.title)
     work.begin()
 

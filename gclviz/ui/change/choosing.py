@@ -69,11 +69,11 @@ def launch(session: Session, view: RunView) -> Intervention | None:
 def _button(tried: Intervention, owner: str) -> None:
     st.session_state["comparison"] = tried.token
     if going := background.under_way(owner).get(tried.token):
-        trials._progress(tried.token, going.trials_done)
+        trials.progress(tried.token, going.trials_done)
     elif tried.done < tried.size:
         label = "Go on" if tried.has_begun else "Try it"
         if st.button(label, type="primary", icon=":material/play_arrow:", key="launch"):
-            background.start(owner, tried)  # type: ignore[arg-type]
+            background.start(owner, tried)
             st.rerun()
 
 

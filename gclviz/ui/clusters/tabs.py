@@ -10,7 +10,7 @@ from gclviz.analysis import prototypes
 from gclviz.analysis.clusters import SILHOUETTE_NODES, Clusters, along_count, find_clusters
 from gclviz.analysis.spread import class_spread
 from gclviz.figures import clusters as figures
-from gclviz.figures.colouring import by_amount, by_class
+from gclviz.figures.colouring import by_class
 from gclviz.figures.scene import highest
 from gclviz.results.view import RunView
 from gclviz.ui.state import params, work
@@ -72,7 +72,7 @@ def _count(session: Session, view: RunView, clusters: Clusters) -> None:
         chart("along-count", figures.along_count(table, view.clusters), 380)
 
 
-def _soft(session: Session, view: RunView, clusters: Clusters) -> Overlay:
+def _soft(session: Session, view: RunView, clusters: Clusters) -> None:
     chances = clusters.soft(view.kappa)
     confidence = chances.max(axis=1)
     node = session.focus(-clusters.nodes["margin"].to_numpy())
@@ -81,7 +81,6 @@ def _soft(session: Session, view: RunView, clusters: Clusters) -> Overlay:
     )
     chart("soft", figures.soft_assignment(clusters, node, chances[node]), 210)
     chart("confidence", figures.confidence_histogram(confidence), 210)
-    return {"colouring": by_amount("largest p(c | v)", confidence, (1 / chances.shape[1], 1))}
 
 
 def _cda(session: Session, view: RunView, clusters: Clusters) -> Overlay:

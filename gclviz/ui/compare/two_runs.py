@@ -69,7 +69,7 @@ def _second_run(session: Session, first: Run) -> tuple[Run, str, str]:
     labels = sidebar.run_labels(runs, distinct=False)
     for each in runs:
         if each.fingerprint != first.graph.fingerprint:
-            labels[each.id] += f", on {each.graph_title}"
+            labels[each.id] += f", {each.graph_title.removeprefix(f'{first.graph.title}, ')}"
     labels = sidebar.distinct_labels(labels)
     others = [each.id for each in runs if each.id != first.id]
     failed = queue.status(params.get("other"), visitors.owner())

@@ -43,6 +43,11 @@ def get(name: str, default: str = "") -> str:
     return _state().url.get(name, default)
 
 
+def peek(name: str) -> str:
+    """Without putting it into this page's URL."""
+    return _state().url.values.get(name, "")
+
+
 def put(name: str, value: object) -> None:
     _state().url.values[name] = value if isinstance(value, str) else settings.as_text(value)
     if value == "":

@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gclviz.storage.owners import HOST, is_key
-from gclviz.ui.state.access import is_host_key, is_loopback, owner_of
+from gclviz.ui.state.hosts import is_host_key, is_loopback, owner_of
 from gclviz.ui.state.navigation import PAGES
 
 COOKIE = "gclviz_visitor"

@@ -112,6 +112,12 @@ def eventually(
     return None
 
 
+def ahead(function: Callable[..., Any], *args: Any) -> None:
+    """Begin what another page will want. It shows no progress, and outlasts this page."""
+    if not is_cached(function, *args):
+        JOBS.submit(Call("slow", function, *args), "ahead")
+
+
 def so_far(label: str, patience: float = 0) -> Any:
     """What the job under `label` has published. It waits `patience` seconds for the first news."""
     job = _waiting().held.get(label)

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from gclviz.analysis.health.checks import collapse_note
-from gclviz.analysis.projection import pca_of
+from gclviz.analysis.projection import pca_of, umap_of
 from gclviz.figures import training
 from gclviz.figures.colouring import by_class
 from gclviz.figures.conflict import conflict_map
@@ -67,6 +67,8 @@ def live_view(session: Session) -> None:
     refreshed(session, under_way, xy)
     if session.run and session.run.snapshots:
         selection_card(session, RunView.of(session.run))
+    if session.run and session.run.status != "training" and visitors.is_host():
+        work.ahead(umap_of, session.run.snapshot())  # which the next page will want
 
 
 def _refreshed(session: Session, under_way: bool, xy: np.ndarray) -> None:

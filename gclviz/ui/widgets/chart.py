@@ -8,6 +8,7 @@ import streamlit as st
 
 from gclviz.figures.style import Figure, to_json
 from gclviz.files import ASSETS
+from gclviz.ui.state import following, params
 from gclviz.ui.widgets import chart_files
 
 # Maps fill the window, under one row of controls or none.
@@ -17,15 +18,20 @@ OnPick = Callable[[list[int]], None]
 
 @cache
 def _bridge() -> Any:
-    drawing, saving, style = (
-        (ASSETS / name).read_text(encoding="utf-8") for name in ("chart.js", "save.js", "save.css")
-    )
+    parts = "load_plotly.js", "chart.js", "follow.js", "save.js", "save.css"
+    *scripts, style = ((ASSETS / name).read_text(encoding="utf-8") for name in parts)
     return st.components.v2.component(
-        "gclviz_chart", js=drawing + saving, css=style, isolate_styles=False
+        "gclviz_chart", js="".join(scripts), css=style, isolate_styles=False
     )
 
 
-def chart(key: str, figure: Figure, height: int | str = 440, on_pick: OnPick | None = None) -> None:
+def chart(
+    key: str,
+    figure: Figure,
+    height: int | str = 440,
+    on_pick: OnPick | None = None,
+    follower: following.Follower | None = None,
+) -> None:
     """`height` is in pixels or any CSS length. `on_pick` gets the nodes of a click or a lasso."""
     state_key = f"chart-{key}"
 
@@ -43,7 +49,8 @@ def chart(key: str, figure: Figure, height: int | str = 440, on_pick: OnPick | N
         if "format" in wanted:
             files[key] = chart_files.answer(figure, wanted)
 
-    data = {"key": key, "figure": to_json(figure), "picks": on_pick is not None}
+    data: dict[str, Any] = {"key": key, "figure": to_json(figure), "picks": on_pick is not None}
     data["height"] = f"{height}px" if isinstance(height, int) else height
-    data["file"] = files.get(key)
+    data["file"], data["subject"] = files.get(key), params.peek("graph")
+    data["follows"] = follower and following.offer(key, follower)
     _bridge()(key=state_key, data=data, on_picked_change=picked, on_save_change=saved)

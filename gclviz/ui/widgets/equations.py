@@ -28,9 +28,8 @@ def conflict_equations(
         + tex(row["inter"]),
         rf"\text{{intra}} &= \textstyle\sum_{{j\ne i}} P(u_i,u_j)\,S_{{ji}} = {tex(row['intra'])}",
         r"\text{positive} &= \min(\text{push}_{ii}, |\text{pull}_{ii}|) = " + tex(row["positive"]),
-        rf"\text{{total}} &= {tex(row['total'])},\quad \text{{share}} = "
-        rf"\text{{total}}/{tex(pulled)} = {tex(row['share'])},"
-        rf"\quad \text{{lift}} = {tex(row['lift'])}",
+        rf"\text{{total}} &= {tex(row['total'])},\quad \text{{lift}} = {tex(row['lift'])}",
+        rf"\text{{share}} &= \text{{total}}/{tex(pulled)} = {tex(row['share'])}",
     )
     return weights, totals
 

@@ -29,15 +29,19 @@ def values_of(run: Run) -> dict[str, Any]:
     return {name: value_of(name, run.default(name), run.graph) for name in STOPS}
 
 
+def stops_of(name: str, default: float, graph: Graph) -> list[float]:
+    stops = [stop for stop in STOPS[name] if name != "clusters" or stop <= graph.num_nodes]
+    return sorted({*stops, value_of(name, default, graph), default})
+
+
 def slider(name: str, default: float, graph: Graph, disabled: bool = False) -> Any:
     value, spec = value_of(name, default, graph), SPECS[name]
-    stops = [stop for stop in STOPS[name] if name != "clusters" or stop <= graph.num_nodes]
     params.shown(
         st.select_slider,
         name,
         value,
         spec.label,
-        sorted({*stops, value, default}),
+        stops_of(name, default, graph),
         format_func="{:g}".format,
         help=spec.help,
         disabled=disabled,

@@ -27,14 +27,25 @@ def node_table(
 ) -> None:
     """A row for each of `nodes`. Each column holds a value for every node of the graph."""
     graph, classes = session.graph, by_class(session.graph)
-    table = {"": np.where(np.isin(nodes, session.selection), "●", ""), "node": graph.names[nodes]}
+    table = {
+        "": np.where(np.isin(nodes, session.selection), "●", ""),
+        "node": graph.captions[nodes],
+    }
     if graph.labels is not None:
         table["class"] = np.array(classes.names, object)[classes.codes[nodes]]
     frame = pd.DataFrame(table | {name: np.asarray(v)[nodes] for name, v in columns.items()})
 
+    # A cell that stays chosen reports no further click, so the table is made anew once its node
+    # has been let go of.
+    turn, last = st.session_state.get(f"clicked-{key}", (0, None))
+    if last is not None and [last] != session.selection.tolist():
+        turn += 1
+        st.session_state[f"clicked-{key}"] = turn, None
+
     def clicked() -> None:
-        for row, _ in st.session_state[f"table-{key}"]["selection"]["cells"]:
+        for row, _ in st.session_state[f"table-{key}-{turn}"]["selection"]["cells"]:
             session.select(nodes[row : row + 1].tolist())
+            st.session_state[f"clicked-{key}"] = turn, int(nodes[row])
 
     st.dataframe(
         frame,
@@ -42,7 +53,7 @@ def node_table(
         row_height=30,
         hide_index=True,
         column_config=number_columns(frame) | {"": st.column_config.TextColumn(width=28)},
-        key=f"table-{key}",
+        key=f"table-{key}-{turn}",
         on_select=clicked,
         selection_mode="single-cell",
     )

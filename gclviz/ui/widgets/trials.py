@@ -80,7 +80,7 @@ def launch(comparison: Comparison, about: str, narrow: bool = False) -> pd.DataF
     words.caption(about)
     with action, st.container(horizontal_alignment="right"):
         if going:
-            _progress(comparison.token, done)
+            progress(comparison.token, done)
         elif finished < len(table):
             label = f"Train {count(len(table) - finished, 'more trial' if finished else 'trial')}"
             if st.button(label, type="primary", icon=":material/play_arrow:", key="launch"):
@@ -101,13 +101,13 @@ def others_under_way() -> None:
     for token, each in background.under_way(visitors.owner()).items():
         if token != shown:
             with st.sidebar:
-                graph = each.comparison.sweeps[0].graph
+                graph = each.comparison.graph
                 st.caption(f"**{plain(each.comparison.title)}** on {plain(graph.title)}")
-                _progress(token, None)
+                progress(token, None)
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
-def _progress(token: str, drawn: int | None) -> None:
+def progress(token: str, drawn: int | None) -> None:
     """Reruns the page at the end, and once more trials have finished than were `drawn`."""
     owner = visitors.owner()
     work.stay()

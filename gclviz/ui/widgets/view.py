@@ -12,7 +12,7 @@ from gclviz.analysis.clusters import Clusters
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
 from gclviz.analysis.layout import layout_of
-from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, pca_of, umap_of
+from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, has_umap, pca_of, umap_of
 from gclviz.analysis.rewiring import LearnedGraph
 from gclviz.figures.colouring import Colouring, by_column
 from gclviz.figures.conflict import named
@@ -22,9 +22,11 @@ from gclviz.results.run import Run
 from gclviz.results.view import RunView, Topic, in_symbols
 from gclviz.training.checkpoints import trains_elsewhere
 from gclviz.ui.state import params, work
+from gclviz.ui.state.following import Draw, Follower
 from gclviz.ui.state.session import Session
 from gclviz.ui.text import plain
 from gclviz.ui.widgets import sidebar, sliders
+from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.heading import heading
 from gclviz.ui.widgets.offers import offer_training, trained_run
 
@@ -156,7 +158,8 @@ def projection(session: Session, view: RunView) -> Projection:
         why = " UMAP follows once training pauses or ends."
     else:
         snapshots = (last,) if snapshot is last else (snapshot, last)
-        if (xy := work.eventually("UMAP", umap_of, *snapshots)) is not None:
+        wait = work.compute if has_umap(*snapshots) else work.eventually
+        if (xy := wait("UMAP", umap_of, *snapshots)) is not None:
             return Projection(xy, "UMAP", collapse_note(snapshot))
         why = " UMAP is not ready yet."
     return Projection(
@@ -178,3 +181,15 @@ def aligned_maps(
     return Projection(own, "PCA"), Projection(
         aligned(xy, own), "PCA", f" Turned to match {called}."
     )
+
+
+def live_chart(
+    session: Session, key: str, view: RunView, draw: Draw, names: Sequence[str], height: int | str
+) -> None:
+    """A chart of `draw(view)` that follows the sliders in `names` as they are dragged."""
+    run = view.run
+    stops = {
+        name: {f"{stop:g}": stop for stop in sliders.stops_of(name, run.default(name), run.graph)}
+        for name in names
+    }
+    chart(key, draw(view), height, session.pick, Follower(view, draw, stops) if stops else None)

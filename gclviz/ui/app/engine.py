@@ -1,0 +1,59 @@
+"""Loading torch and the rest in the background, while the browser loads its own share."""
+
+import gc
+import sys
+import threading
+from contextlib import suppress
+
+from gclviz.errors import GclvizError
+
+# Two threads that import at once can each get the other's half-made modules, so all wait for this.
+_loaded = threading.Event()
+_loaded.set()
+
+
+def wait() -> None:
+    _loaded.wait()
+
+
+def start(is_room: bool) -> None:
+    _loaded.clear()
+    threading.Thread(target=_load, args=(is_room,), name="loading").start()
+
+
+def _load(is_room: bool) -> None:
+    gc.disable()  # a third of an import's time would go to looking through what it has made
+    try:
+        import gclviz.ui.train.live  # noqa: F401
+        from gclviz.jobs.scheduler import JOBS, Call
+        from gclviz.storage.owners import HOST
+
+        JOBS.submit(Call("slow", _warm_up, is_room), HOST)
+    finally:
+        gc.freeze()  # collections then skip the libraries' millions of objects
+        gc.enable()
+        _loaded.set()
+
+
+def _warm_up(is_room: bool) -> None:
+    from gclviz.analysis import umap_process
+    from gclviz.jobs.scheduler import JOBS, Call
+    from gclviz.storage.owners import HOST
+
+    with suppress(GclvizError):  # the page that needs it will say so
+        umap_process.warm_up()
+    if is_room:
+        from gclviz.lessons import course, training
+
+        for groups in course.default_trainings():  # one at a time, so that visitors go between
+            JOBS.submit(Call("lesson", training.train, groups), HOST).result()
+
+
+def stop() -> None:
+    wait()
+    from gclviz.jobs.scheduler import JOBS
+    from gclviz.storage import recovery
+
+    JOBS.close()
+    for message in recovery.rescue_unsaved():
+        print(message, file=sys.stderr)
