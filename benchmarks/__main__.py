@@ -59,7 +59,9 @@ def run_suite(name: str, arguments: argparse.Namespace, yardstick: float | None)
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Time gclviz.")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}")
-    parser.add_argument("--graphs", nargs="+", default=(), choices=(*MADE, *REAL))
+    parser.add_argument(
+        "--graphs", nargs="+", default=(), choices=(*MADE, *REAL, "generated", "karate")
+    )
     parser.add_argument(
         "--only", default="", metavar="WORD", help="the cases with it in their name"
     )

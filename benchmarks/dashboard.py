@@ -13,7 +13,8 @@ from gclviz.files import home
 
 GRAPHS = ("cora", "pubmed", "200k", "star")
 _SLIDER_SECONDS = {"cora": 0.15, "pubmed": 0.4, "200k": 1.5}
-_OPENING_SECONDS = {"cora": (1.5, 2.5), "pubmed": (2.5, 5.0)}  # of Conflict, and on to its UMAP
+# Of Conflict, and on to its UMAP.
+_OPENING = {"cora": (Target(1.5), Target(2.5)), "pubmed": (Target(2.5), Target(5))}
 _STORED_RUNS = 1000
 _MEMORY_GB = {"200k": 6.0, "star": 2.0}
 _PAINTED = '[data-chart="{}"][data-paints]'
@@ -77,7 +78,7 @@ def pages(name: str) -> Iterator[Row]:
         visitor = Visitor(browser, server.url)
         visitor.context.set_default_timeout(300_000)
         visitor.open("/runs")
-        opening = [Target(seconds=each) for each in _OPENING_SECONDS.get(name, ())] or [None, None]
+        opening = _OPENING.get(name, (None, None))
         for title, sign in _PAGES.items():
             started = time.perf_counter()
             visitor.page.locator('[data-testid="stTopNavLink"]', has_text=title).first.click()

@@ -8,27 +8,26 @@ import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gclviz.errors import GclvizError
 from gclviz.registry import METHODS, MethodInfo, method_info, with_functions
 from gclviz.settings import DEFAULTS, SPECS, Spec
 
-_M = TypeVar("_M", type, str)
 _BUILT_IN = dict(METHODS)
 # A method that starts from the bare `Method`: an encoder, two views, and a loss of its own.
 _BARE = MethodInfo("", "", "base:Method", "training labels encoder views", "", like="grace")
 _OWN_GROUP = "own"
 
 
-def register(
-    method: _M,
+def register[M: (type, str)](
+    method: M,
     *,
     name: str | None = None,
     loss: Callable[..., Any] | None = None,
     augment: Callable[..., Any] | None = None,
     encoder: Callable[[int], Any] | None = None,
-) -> _M:
+) -> M:
     """Add a method, which `train`, `sweep` and the dashboard then take by its name.
 
     `method` is a subclass of `gclviz.Method`, or a built-in method's name with functions to put in

@@ -5,7 +5,7 @@ import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from itertools import islice
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import psutil
 
@@ -27,8 +27,6 @@ LARGE_BYTES, _LARGE_KEPT = 48 * 2**20, 2
 _SMALL_BYTES = 8 * 2**20
 _MEMORY_ADVICE = "Try a smaller k or δ, a smaller graph or, on a GPU, GCLVIZ_DEVICE=cpu."
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
 _lock = threading.Lock()
 _entries: OrderedDict[Hashable, tuple[Any, Blocks]] = OrderedDict()
 _computing: dict[Hashable, threading.Lock] = {}
@@ -48,11 +46,11 @@ def _function_of(key: Any) -> Hashable:
     return key[:2]
 
 
-def memoised(function: Callable[_P, _R]) -> Callable[_P, _R]:
+def memoised[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Cache a pure function. Threads that ask for the same result wait for one computation."""
 
     @functools.wraps(function)
-    def cached(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def cached(*args: P.args, **kwargs: P.kwargs) -> R:
         key = key_of(function, *args, **kwargs)
         with _lock:
             turn = _computing.setdefault(key, threading.Lock())

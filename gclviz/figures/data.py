@@ -20,7 +20,7 @@ def degree_distribution(graph: Graph) -> Figure:
         + (f" Isolated nodes ({isolated:,}) are not drawn." if isolated else ""),
         [points],
         xaxis=log_axis("Degree", graph.degrees.max()),
-        yaxis=log_axis("Nodes", counts.max(initial=0)),
+        yaxis=log_axis("Nodes", int(counts.max(initial=0))),
     )
 
 

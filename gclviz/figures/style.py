@@ -5,12 +5,12 @@ import base64
 import html
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Figure: TypeAlias = dict[str, Any]
-Trace: TypeAlias = dict[str, Any]
+type Figure = dict[str, Any]
+type Trace = dict[str, Any]
 
 # The chart bridge swaps these two for the theme's text and background colours.
 INK, PAPER = "#1f2431", "#fffffe"

@@ -1,13 +1,11 @@
 """Feature matrices: how they are stored and scaled, and what stands in when there are none."""
 
-from typing import TypeAlias
-
 import numpy as np
 import scipy.sparse as sp
 
 from gclviz.errors import GclvizError
 
-Matrix: TypeAlias = np.ndarray | sp.csr_array
+type Matrix = np.ndarray | sp.csr_array
 
 SPARSE_DENSITY = 0.06  # above this, a dense product is the faster one
 SPECTRAL_WIDTH = 64

@@ -14,7 +14,7 @@ _DIFFUSIONS = (64, 32, 32, 16, 16, 8, 8, 8, 4, 4, 4, 2, 2, 2, 1, 1, 1, 1)  # ste
 
 
 def has_metis() -> bool:
-    """pymetis has no wheel for Windows or for Linux on ARM, so it is not required there."""
+    """pymetis is required only where it has a wheel, which docs/development.md lists."""
     return find_spec("pymetis") is not None
 
 

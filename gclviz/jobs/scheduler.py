@@ -16,7 +16,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from gclviz.analysis.memo import key_of
 from gclviz.errors import GclvizError
@@ -31,8 +31,6 @@ Lane = Literal["view", "slow", "training", "sweep", "lesson"]
 # the interpreter, so a second thread would gain the lessons nothing.
 THREADS: dict[Lane, int] = {"view": 4, "slow": 2, "training": 1, "sweep": 1, "lesson": 1}
 
-_T = TypeVar("_T")
-_J = TypeVar("_J", bound="Job")
 _log = logging.getLogger(__name__)
 _current: ContextVar["Call[Any] | None"] = ContextVar("current", default=None)
 
@@ -69,10 +67,10 @@ class Job:
         """A step has raised `error`."""
 
 
-class Call(Job, Generic[_T]):
+class Call[T](Job):
     """`function(*args)` as one step, which tells its progress through `ops.progress.report`."""
 
-    def __init__(self, lane: Lane, function: Callable[..., _T], *args: Any) -> None:
+    def __init__(self, lane: Lane, function: Callable[..., T], *args: Any) -> None:
         super().__init__(key_of(function, getattr(function, "__self__", None), *args), lane)
         self._function, self._args = function, args
         self.partial: Any = None  # what it last gave to `publish`
@@ -90,7 +88,7 @@ class Call(Job, Generic[_T]):
         if not JOBS.is_held(self):
             raise CancelledError
 
-    def result(self) -> _T:
+    def result(self) -> T:
         self.done.wait()
         if self.error is not None:
             raise self.error
@@ -110,7 +108,7 @@ class Scheduler:
         self._jobs: dict[Hashable, Job] = {}  # in order of arrival
         self._threads: Counter[Lane] = Counter()
 
-    def submit(self, job: _J, waiter: Hashable) -> _J:
+    def submit[J: Job](self, job: J, waiter: Hashable) -> J:
         """Hold `job`, or the same work if that is under way."""
         with self.changed:
             known = self._jobs.get(job.key)
@@ -122,9 +120,9 @@ class Scheduler:
                 self._threads[job.lane] += 1
                 threading.Thread(target=self._work, args=(job.lane,), daemon=True).start()
             self.changed.notify_all()
-            return cast(_J, known)
+            return cast(J, known)
 
-    def held_by(self, waiter: Hashable, kind: type[_J]) -> list[_J]:
+    def held_by[J: Job](self, waiter: Hashable, kind: type[J]) -> list[J]:
         with self.changed:
             return [j for j in self._jobs.values() if isinstance(j, kind) and waiter in j.holds]
 

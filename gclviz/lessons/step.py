@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from gclviz.errors import GclvizError
 from gclviz.figures.style import Figure
 from gclviz.lessons.training import Groups, Plan
 from gclviz.settings import SPECS, as_text
 
-_T = TypeVar("_T")
 Values = Mapping[str, Any]  # where a lesson's controls stand, by name
 
 
@@ -108,7 +107,7 @@ def arguments(function: Callable[..., Any], values: Values) -> tuple[Any, ...]:
     return tuple(values[name] for name in _parameters(function))
 
 
-def call(function: Callable[..., _T], values: Values) -> _T:
+def call[T](function: Callable[..., T], values: Values) -> T:
     return function(*arguments(function, values))
 
 

@@ -6,7 +6,7 @@ https://doi.org/10.1145/3485447.3512207
 import torch
 from torch import Tensor, nn
 
-from gclviz.graphs.partition import metis_parts
+from gclviz.graphs.partition import metis_parts, partition_notes
 from gclviz.methods.base import Context
 from gclviz.methods.supcon import SupCon, log_softmax_over, over_positives
 from gclviz.ops.device import to_tensor
@@ -52,6 +52,7 @@ class ClusterSCL(SupCon):
         super().__init__(context)
         count, width = self.settings.clusters, self.settings.head or self.encoder.width
         self.parts = to_tensor(metis_parts(context.graph, count), context.device)
+        self.notes += partition_notes()
         self.prototypes = nn.Parameter(torch.zeros(count, width, device=context.device))
 
     def before_epoch(self, done: int) -> None:

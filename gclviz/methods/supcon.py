@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gclviz.graphs.partition import metis_parts
+from gclviz.graphs.partition import metis_parts, partition_notes
 from gclviz.methods.base import Context, Method
 from gclviz.nn.layers import Head
 from gclviz.ops.device import to_tensor
@@ -82,6 +82,7 @@ class GroupSupCon(SupCon):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.parts = to_tensor(metis_parts(context.graph, self.settings.clusters), context.device)
+        self.notes += partition_notes()
 
     def batch_loss(self, h: Tensor, labels: Tensor, nodes: Tensor) -> Tensor:
         parts = self.parts[nodes]

@@ -74,5 +74,6 @@ class Embedder(torch.nn.Module):
             raise GclvizError(f"The model reads {trained.x.shape[1]:,} features for each node.")
         if method.settings.encoder == "lookup" and not is_same_size:
             raise GclvizError("A lookup table embeds only the nodes that it was trained on.")
-        view = Context(replace(graph, features=x), method.settings).exact
+        graph = replace(graph, features=x, relative_weights=trained.relative_weights)
+        view = Context(graph, method.settings).exact
         return method.readout(method.embed(view), view)

@@ -4,14 +4,13 @@ import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from gclviz import container
 from gclviz.errors import GclvizError
 
-_T = TypeVar("_T")
 _Version = tuple[Path, int, int]  # a file's path, size and time of change
 _damaged: set[_Version] = set()
 _written: dict[Path, _Version] = {}  # by this process
@@ -41,7 +40,7 @@ def _summary(version: _Version, summarise: Callable[[dict[str, Any], int], Any])
         return summarise(header, version[1])
 
 
-def summary(path: Path, summarise: Callable[[dict[str, Any], int], _T]) -> _T | None:
+def summary[T](path: Path, summarise: Callable[[dict[str, Any], int], T]) -> T | None:
     """`summarise(header, size)`, or None for a file that is absent or known to be unreadable."""
     with suppress(GclvizError):
         return None if (version := _version(path)) in _damaged else _summary(version, summarise)

@@ -176,7 +176,8 @@ def _noise(evidence: Evidence, score: float) -> float:
     """How far a validation score must differ from another to count."""
     protocol = evidence.protocol
     held_out = np.concatenate([protocol.labels[split.validation] for split in protocol.splits])
-    count = max(1, np.bincount(held_out, minlength=2).min()) if protocol.anomaly else len(held_out)
+    rarer = max(1, int(np.bincount(held_out, minlength=2).min()))
+    count = rarer if protocol.anomaly else len(held_out)
     return _ONE_SIDED * math.sqrt(max(score * (1 - score), 1 / count) / count)
 
 

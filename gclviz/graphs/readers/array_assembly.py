@@ -184,7 +184,7 @@ def _labels(arrays: Arrays, key: str, array: Any, notes: list[str]) -> dict[str,
     labels[known] = codes
     notes.append(f"The label is {quoted(key)}, with {len(found):,} distinct values.")
     if not known.all():
-        notes.append(f"Left {count((~known).sum(), 'node')} without a label.")
+        notes.append(f"Left {count(int((~known).sum()), 'node')} without a label.")
     given = dict(enumerate(arrays.names.get("class_names", ())))
     classes = found if worded else [given.get(int(n), f"Class {int(n)}") for n in found]
     return {"labels": labels, "class_names": tuple(classes)}

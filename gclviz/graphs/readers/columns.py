@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
@@ -16,9 +16,9 @@ ROLES = {
     "edges": ("source", "target", "weight", "ignore"),
     "nodes": ("id", "label", "feature", "split", "ignore"),
 }
-Choices: TypeAlias = Mapping[str, Mapping[str, str]]  # table → column → role
-Label: TypeAlias = str | Literal[False] | None
-Interface: TypeAlias = Literal["python", "shell", "page"]
+type Choices = Mapping[str, Mapping[str, str]]  # table → column → role
+type Label = str | Literal[False] | None
+type Interface = Literal["python", "shell", "page"]
 
 _interface: ContextVar[Interface] = ContextVar("interface", default="python")
 

@@ -142,4 +142,4 @@ def _is_label(cells: Cells, graph: Graph) -> bool:
     known = graph.labels >= 0
     values, classes = cells.codes[known], graph.labels[known]
     pairs = np.unique([values, classes], axis=1).shape[1]
-    return 1 < pairs == len(np.unique(values)) == len(np.unique(classes)) < known.sum()
+    return 1 < pairs == len(np.unique(values)) == len(np.unique(classes)) < int(known.sum())

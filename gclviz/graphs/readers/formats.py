@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -37,7 +36,7 @@ _FOREIGN |= {".bz2", ".xz", ".7z", ".rar", ".pdf", ".html", ".xml"}
 _EDGE_FILE = re.compile(r"edge|link|cites|relation", re.IGNORECASE)
 _NODE_FILE = re.compile(r"node|vert|content|label|target|feat|attr", re.IGNORECASE)
 
-Tabular: TypeAlias = Source | pd.DataFrame
+type Tabular = Source | pd.DataFrame
 
 
 def read_graph(

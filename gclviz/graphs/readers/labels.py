@@ -59,7 +59,7 @@ def read_labels(table: Table, name: str, notes: list[str]) -> tuple[np.ndarray, 
         markers.append(classes.pop())
         labels[labels == len(classes)] = UNLABELLED
     notes.append(f"The label is column {quoted(name)}, with {len(classes):,} distinct values.")
-    if unlabelled := (labels < 0).sum():
+    if unlabelled := int((labels < 0).sum()):
         marked = f" (empty or {some(markers)})" if markers else ""
         notes.append(f"Left {count(unlabelled, 'node')} without a label{marked}.")
     return labels, tuple(classes)

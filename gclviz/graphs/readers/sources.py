@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
 
 from charset_normalizer import from_bytes
 
@@ -45,7 +44,7 @@ class Upload:
         return PurePosixPath(self.name).suffix.lower()
 
 
-Source: TypeAlias = str | os.PathLike[str] | Upload
+type Source = str | os.PathLike[str] | Upload
 
 
 @contextmanager

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from gclviz import settings
 from gclviz.errors import GclvizError
 from gclviz.ui.state.url import UrlState
-
-_T = TypeVar("_T")
 
 
 @dataclass
@@ -65,7 +63,7 @@ def setting(name: str, default: Any = None) -> Any:
     return default
 
 
-def number(name: str, default: _T, low: float, high: float) -> _T:
+def number[T](name: str, default: T, low: float, high: float) -> T:
     with suppress(ValueError):
         value: Any = type(default)(get(name))  # type: ignore[call-arg]
         if low <= value <= high:
@@ -73,7 +71,7 @@ def number(name: str, default: _T, low: float, high: float) -> _T:
     return default
 
 
-def among(name: str, options: Sequence[_T], default: _T | None = None) -> _T:
+def among[T](name: str, options: Sequence[T], default: T | None = None) -> T:
     chosen = get(name).lower()
     found = (option for option in options if settings.as_text(option) == chosen)
     return next(found, options[0] if default is None else default)
@@ -102,14 +100,14 @@ def shown(
     return widget(*arguments, key=key, on_change=changed, **options)
 
 
-def choice(
+def choice[T](
     widget: Callable[..., Any],
     label: str,
     name: str,
-    options: Sequence[_T],
-    default: _T | None = None,
+    options: Sequence[T],
+    default: T | None = None,
     **more: Any,
-) -> _T:
+) -> T:
     value = among(name, options, default)
     shown(widget, name, value, label, options, **more)
     return value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -13,7 +13,6 @@ from gclviz.jobs.scheduler import JOBS, Call, Lane
 from gclviz.ui.state import visitors
 from gclviz.ui.text import Halt, plain
 
-_T = TypeVar("_T")
 _QUIET_SECONDS = 0.8  # quicker work shows no progress
 _POLL_SECONDS = 0.4
 
@@ -46,7 +45,7 @@ def stay() -> None:
     JOBS.touch(visitors.owner(), id(_waiting()))
 
 
-def _job(label: str, wanted: Call[_T]) -> Call[_T] | None:
+def _job[T](label: str, wanted: Call[T]) -> Call[T] | None:
     waiting = _waiting()
     waiting.asked.add(label)
     if wanted.key in waiting.cancelled:
@@ -82,7 +81,7 @@ def _tell(bar: Any, label: str, job: Call[Any]) -> None:
     bar.progress(job.progress, plain(label) + ("…" if job.started else ": waiting its turn"))
 
 
-def compute(label: str, function: Callable[..., _T], *args: Any) -> _T:
+def compute[T](label: str, function: Callable[..., T], *args: Any) -> T:
     """A result that the page cannot do without. Its old charts stay up in the meantime."""
     if is_cached(function, *args):
         return function(*args)
@@ -98,9 +97,9 @@ def compute(label: str, function: Callable[..., _T], *args: Any) -> _T:
     return job.result()
 
 
-def eventually(
-    label: str, function: Callable[..., _T], *args: Any, lane: Lane = "slow"
-) -> _T | None:
+def eventually[T](
+    label: str, function: Callable[..., T], *args: Any, lane: Lane = "slow"
+) -> T | None:
     """None for now. The page reruns when the result is there."""
     if is_cached(function, *args):
         return function(*args)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import streamlit as st
@@ -30,8 +29,6 @@ from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.heading import heading
 from gclviz.ui.widgets.offers import offer_training, trained_run
 
-_Usual = TypeVar("_Usual")
-
 
 def current_view(run: Run, on: str = "original", epoch: int | None = None) -> RunView:
     """The run as the visitor's choices stand. It draws nothing."""
@@ -44,7 +41,7 @@ def _own_columns(graph: Graph) -> list[str]:
     return [] if graph.table is None else list(graph.table)
 
 
-def colouring(view: RunView, usual: _Usual) -> Colouring | _Usual:
+def colouring[Usual](view: RunView, usual: Usual) -> Colouring | Usual:
     """Draw the picker of the graph's own columns. `usual` holds while none is chosen."""
     if columns := _own_columns(view.graph):
         with st.sidebar:
