@@ -44,4 +44,12 @@ def commands(name: str) -> Iterator[Row]:
     yield _command(
         "export conflict edges", "export", run, "conflict", "edges", "--out", str(home())
     )
-    yield _command("export report", "export", run, "report", "--out", str(home()))
+    yield _command(
+        "export report",
+        "export",
+        run,
+        "report",
+        "--out",
+        str(home()),
+        target=Target(seconds=3.5) if name == "cora" else None,
+    )

@@ -30,7 +30,7 @@ SLIDER_SECONDS = {"cora": 0.1, "pubmed": 0.6, "200k": 1.4}
 
 def cases(graphs: Sequence[str], device: str) -> list[Case]:
     if device == "cpu":
-        cora = {"bfloat16": Target(yardsticks=0.33), "float32": Target(yardsticks=0.7)}
+        cora = {"bfloat16": Target(yardsticks=0.33), "float32": Target(yardsticks=0.65)}
         exact = Case(exact_loss, "pubmed", (Target(gb=1.5),))
     else:
         cora = {"auto": Target(yardsticks=0.5)}
@@ -39,6 +39,8 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
         *(Case(authors_widths, "cora", pair) for pair in cora.items()),
         Case(default_run, "cora", (Target(yardsticks=8),)),
         Case(slowest_method, "cora", (Target(yardsticks=15),)),
+        Case(change, "cora", (Target(yardsticks=60),)),
+        Case(auto, "cora", (Target(yardsticks=30),)),
         Case(default_run, "pubmed", (Target(yardsticks=45, gb=1.5),)),
         exact,
         Case(default_epoch, "20k", (None,)),
@@ -47,8 +49,10 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
         Case(short_run, "star", (3, 2)),
         Case(both_stages, "cora", ("clusterscl", Target(yardsticks=8))),
         Case(both_stages, "dci-wiki", ("dci", Target(yardsticks=25))),
+        *(Case(detector, "dci-wiki", (m, Target(yardsticks=40))) for m in ("care-gnn", "gcc")),
     ]
-    return among(listed, graphs)
+    # It takes a quarter of an hour on two cores, so it runs only when it is named.
+    return among(listed, graphs) + [Case(million, "1m")] * ("1m" in graphs)
 
 
 def derived(rows: Sequence[Row]) -> Iterator[Row]:
@@ -113,6 +117,30 @@ def slowest_method(name: str, target: Target) -> Iterator[Row]:
     rows = {info.title: _trained(name, key, what, target)[1] for key, info in METHODS.items()}
     slowest = max(rows, key=lambda title: rows[title].seconds)
     yield replace(rows[slowest], note=f"{slowest}, of {len(rows)}")
+
+
+def change(name: str, target: Target) -> Iterator[Row]:
+    run = gclviz.train(build(name))
+    nodes = run.conflict().nlargest(100, "excess").index
+    what = "Cutting 100 hotspots' edges, at 3 seeds"
+    yield once(what, lambda: gclviz.intervene(run, nodes, "cut-edges", 3), target)
+
+
+def auto(name: str, target: Target) -> Iterator[Row]:
+    yield _trained(name, "auto", "A run of `auto`", target)[1]
+
+
+def detector(name: str, method: str, target: Target) -> Iterator[Row]:
+    yield _trained(name, method, f"{METHODS[method].title}, ten folds", target)[1]
+
+
+def million(name: str) -> Iterator[Row]:
+    within = Target(gb=16)
+    run, row = _trained(name, "regcl", "ReGCL run", within, epochs=2)
+    yield row
+    yield Row("Its second epoch", run.history["seconds"].iloc[-1], target=Target(yardsticks=40))
+    yield once("Conflict, with the node table", run.nodes, within)
+    yield once("Health", run.diagnose, within)
 
 
 def both_stages(name: str, method: str, target: Target) -> Iterator[Row]:

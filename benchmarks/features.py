@@ -12,14 +12,15 @@ from gclviz.export.graph_files import graph_bytes
 from gclviz.export.tables import table, table_bytes
 from gclviz.files import home
 from gclviz.registry import METHODS
+from gclviz.results.profiles import card_of
+from gclviz.results.view import RunView
 from gclviz.training.api import new_run
 from gclviz.training.loop import Trainer
 
 GRID = True
 VIEW_GRAPHS = ("2k", "20k", "200k", "dense", "star", "cora", "pubmed")
 METHOD_GRAPHS = ("2k", "20k", "dense", "cora")
-# Spectral features and GraphML are timed up to these sizes, so that the suite stays short.
-_SLOW_NODES, _SLOW_EDGES = 100_000, 45_000
+_SLOW_NODES = 100_000  # spectral features are timed up to this size, so that the suite stays short
 
 
 def cases(graphs: Sequence[str], device: str) -> list[Case]:
@@ -42,10 +43,18 @@ def views(name: str) -> Iterator[Row]:
     yield once("Probe", lambda: run.protocol.frozen(run.embeddings))
     yield once("Conflict", run.conflict)
     yield once("Edges", run.edges)
+    yield once("Gradient conflict", run.gradients)
+    yield once("Health", run.diagnose)
+    yield once("A node's card", lambda: card_of(RunView.of(run), 0))
+    hotspots = run.conflict().nlargest(100, "excess").index
+    yield once("A group's traits", lambda: gclviz.describe(run, hotspots))
+    yield once("A change, at 1 seed", lambda: gclviz.intervene(run, hotspots, "mask-features", 1))
     yield once("Clusters", lambda: run.clusters().nodes)
     yield once("Layout", lambda: layout_of(graph))
     umap_process.warm_up()  # as the dashboard does when it starts
     yield once("UMAP", run.umap)
+    pdf = path.with_suffix(".pdf")
+    yield once("A map as PDF", lambda: gclviz.save_figure(gclviz.plot(run, "conflict"), pdf))
     yield once("Save", lambda: run.save(path))
     yield once("Open", lambda: gclviz.open_run(path))
     path.unlink()
@@ -53,8 +62,7 @@ def views(name: str) -> Iterator[Row]:
     yield once(
         "Export embeddings as Parquet", lambda: table_bytes(table(run, "embeddings"), "parquet")
     )
-    if graph.num_edges <= _SLOW_EDGES:
-        yield once("Export GraphML", lambda: graph_bytes(run))
+    yield once("Export GraphML", lambda: graph_bytes(run))
 
 
 def methods(name: str) -> Iterator[Row]:

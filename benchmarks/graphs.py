@@ -17,6 +17,7 @@ GENERATED = {
     "2k": f"generated:nodes=2000,{_POWER_LAW}",
     "20k": f"generated:nodes=20000,{_POWER_LAW}",
     "200k": f"generated:nodes=200000,{_POWER_LAW}",
+    "1m": f"generated:nodes=1000000,{_POWER_LAW}",
     "dense": f"generated:nodes=2000,degree=500,features={FEATURES},homophily=0.4,seed=7",
 }
 MADE = (*GENERATED, "star")

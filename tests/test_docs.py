@@ -36,3 +36,10 @@ def test_links_lead_somewhere(page):
 def test_every_figure_and_graph_is_named():
     manual = text("python.md") + text("dashboard.md")
     assert [name for name in (*FIGURES, *CATALOGUE) if f"`{name}`" not in manual] == []
+
+
+def test_the_examples_of_a_change_run():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", text("changes.md"), re.DOTALL):
+        exec(example, names)
+    assert names["tried"].summary().loc["changed", "conflict_difference"] < 0

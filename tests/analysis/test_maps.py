@@ -8,7 +8,8 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 
 from gclviz.analysis import projection, umap_process
-from gclviz.analysis.layout import layout_of
+from gclviz.analysis.kept_maps import kept, map_path
+from gclviz.analysis.layout import _settled, layout_of
 from gclviz.analysis.neighbours import neighbours_of
 from gclviz.analysis.projection import aligned, pca_of, principal_components, umap_along, umap_of
 from gclviz.analysis.snapshot import Snapshot
@@ -62,7 +63,7 @@ def test_a_layout_draws_edges_short_and_communities_apart():
     xy = layout_of(graph)
     lengths = np.linalg.norm(xy[graph.edges[:, 0]] - xy[graph.edges[:, 1]], axis=1)
     assert lengths.mean() < 0.35 * pdist(xy).mean() and separation(xy, graph.labels) > 0.85
-    assert np.array_equal(xy, layout_of.__wrapped__(graph))
+    assert np.array_equal(xy, _settled(graph))
 
 
 def test_a_star_is_drawn_around_its_hub():
@@ -81,3 +82,10 @@ def test_neighbours_are_the_nearest_and_the_linked():
     }
     assert table["similarity"].to_numpy() == pytest.approx(similarity[table["node"]], abs=1e-6)
     assert table["similarity"].is_monotonic_decreasing
+
+
+def test_a_kept_map_is_read_again_and_a_damaged_one_is_made_again():
+    first, second = np.random.default_rng(0).random((2, 5, 2))
+    assert np.array_equal(kept("a", 5, lambda: first), kept("a", 5, lambda: second))
+    map_path("a").write_bytes(map_path("a").read_bytes()[:-9])
+    assert np.array_equal(kept("a", 5, lambda: second), second)
