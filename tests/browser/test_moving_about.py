@@ -1,5 +1,7 @@
 """Back, zooms, playback, fingers and narrow windows."""
 
+import re
+
 import pytest
 
 from tests.browser.test_answers import search, stored
@@ -158,3 +160,17 @@ def test_a_map_follows_the_thumb_with_real_values_before_it_is_let_go(visit, run
     back(visitor, "Where are the hotspots?")
     trained = sorted(run.conflict()["excess"])
     assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(trained, abs=1e-4)
+
+
+def test_a_picker_that_loads_late_does_not_take_a_lessons_set_up_elsewhere(visit):
+    visitor, held = visit(), []
+    visitor.page.route("**/Selectbox.*.js", lambda route: held.append(route))
+    visitor.open("/learn?lesson=clusters&step=5&clusters.clusters=12&clusters.seed=3")
+    visitor.press("Open this set-up in the dashboard")
+    visitor.wait_for("UMAP of the")  # so the page has been drawn more than once
+    address = re.search(r"graph=.*&run=\w+", visitor.page.url)[0]
+    for route in held:
+        route.continue_()
+    visitor.page.get_by_role("combobox", name="Graph").wait_for()
+    visitor.press("Spread")
+    assert held and address in visitor.page.url

@@ -97,7 +97,19 @@ def shown(
     if key not in _state().on_screen or st.session_state.get(key) != value:
         st.session_state[key] = value
     _state().drawn.add(key)
-    return widget(*arguments, key=key, on_change=changed, **options)
+    return widget(
+        *arguments, key=key, on_change=changed, **options, **_default(widget, value, arguments)
+    )
+
+
+def _default(widget: Callable[..., Any], value: Any, arguments: Sequence[Any]) -> dict[str, Any]:
+    """The browser loads each kind of control when it first needs it. One that arrives after a
+    second rerun reports its default as the visitor's choice, so that must be where it stands."""
+    if widget == st.selectbox:
+        return {"index": list(arguments[1]).index(value)} if value in arguments[1] else {}
+    if widget in (st.select_slider, st.number_input, st.text_input, st.toggle):
+        return {"value": value}
+    return {"default": value} if widget == st.multiselect else {}
 
 
 def choice[T](
