@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import BinaryIO
@@ -21,7 +22,11 @@ ASSETS = RESOURCES / "assets"
 
 def home() -> Path:
     """`$GCLVIZ_HOME`, or the platform's user data folder."""
-    chosen = os.environ.get("GCLVIZ_HOME")
+    return _home(os.environ.get("GCLVIZ_HOME"))
+
+
+@cache
+def _home(chosen: str | None) -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("gclviz", False)
 
 

@@ -1,9 +1,12 @@
 """Who holds which run or graph. Each holding is one small file, so no two writers share one."""
 
 import json
+import os
 import re
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -61,11 +64,27 @@ def release(owner: str, kind: Kind, key: str) -> None:
         path_of(owner, kind, key).unlink(missing_ok=True)
 
 
+@lru_cache(4096)
+def _read_version(path: str, *_version: int) -> Ownership | None:
+    return _read(Path(path))
+
+
 def held_by(owner: str, kind: Kind) -> dict[str, Ownership]:
-    """By key, newest first."""
-    keys = (path.name.split(".")[0] for path in (home() / "owners" / owner).glob(f"*.{kind}.json"))
-    found = {key: each for key in keys if (each := find(owner, kind, key))}
+    """By key, newest first. Every rerun asks, so only the files that have changed are read."""
+    found = {}
+    for entry in _entries(home() / "owners" / owner):
+        key = entry.name.removesuffix(f".{kind}.json")
+        with suppress(FileNotFoundError):  # it has just been released
+            version = (stat := entry.stat()).st_ino, stat.st_mtime_ns, stat.st_size
+            if is_key(key) and key != entry.name and (held := _read_version(entry.path, *version)):
+                found[key] = held
     return dict(sorted(found.items(), key=lambda item: -item[1].made))
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        return list(entries)
+    return []
 
 
 def holders(kind: Kind, key: str) -> dict[str, Ownership]:

@@ -67,12 +67,17 @@ unsaved: dict[Path, Unsaved] = {}  # by where each should be
 _open: OrderedDict[Path, Run] = OrderedDict()  # finished runs, which never change
 
 
+@functools.lru_cache(8192)  # making and hashing paths would be most of a long list's time
+def _path(root: Path, folder: str, key: str) -> Path:
+    return root / folder / f"{key}.npz"
+
+
 def run_path(run_id: str) -> Path:
-    return home() / "runs" / f"{run_id}.npz"
+    return _path(home(), "runs", run_id)
 
 
 def graph_path(fingerprint: str) -> Path:
-    return home() / "graphs" / f"{fingerprint}.npz"
+    return _path(home(), "graphs", fingerprint)
 
 
 def _save_graph(graph: Graph) -> None:
