@@ -97,10 +97,13 @@ class Chart {
 
   // Updates that arrive during a draw collapse into one.
   schedule() {
-    this.queue = this.queue.then(() => this.turnToDraw()).then(() => this.draw()).catch((error) => {
+    const turn = this.queue.then(() => this.turnToDraw()).then(() => this.draw()).catch((error) => {
       this.part(".gcl-how").textContent = `This chart could not be drawn: ${error.message}`;
       console.error(error);
     });
+    this.root.ariaBusy = true;
+    this.queue = turn;
+    turn.then(() => (this.root.ariaBusy = this.queue !== turn));
   }
 
   // A chart below the fold waits until the others have been still for a moment, or it comes into view.

@@ -1,7 +1,6 @@
 // One step of the visitor's makes one entry in the history. Streamlit would add another each time
 // that the server completes the address, and Back would then seem to do nothing.
-if (!window.gclvizHistory) {
-  window.gclvizHistory = true;
+{
   const push = history.pushState.bind(history);
   let hasActed = false;
   const acted = (event) => (hasActed = !event.target.closest?.(".st-key-stop")); // its run is gone

@@ -145,7 +145,8 @@ class Visitor:
             self.page.wait_for_selector(f'[data-chart="{chart}"][data-paints]')
         self.page.wait_for_timeout(250)
         self.page.wait_for_selector('[data-test-script-state="notRunning"]')
-        self.page.wait_for_function("!document.querySelector('.gcl-chart:not([data-paints])')")
+        undrawn = ".gcl-chart:is(:not([data-paints]), [aria-busy=true])"
+        self.page.wait_for_function(f"!document.querySelector('{undrawn}')")
 
     def chart(self, key: str) -> Locator:
         return self.page.locator(f'[data-chart="{key}"]')

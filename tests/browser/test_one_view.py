@@ -42,7 +42,9 @@ def test_exports_follow_the_graph_and_the_epoch(visit):
     visitor.press("learned")
     visitor.press("lift")
     visitor.slide("Epoch", ["graph"], "ArrowLeft")
-    shown = visitor.plot("graph", "Math.max(...plot._fullData.at(-1).marker.color)")
+    shown = visitor.plot(
+        "graph", "Math.max(...plot._fullData.findLast((t) => t.customdata).marker.color)"
+    )
     visitor.press("Export")
     table = downloaded(visitor, "Conflict by node")
     assert "on=learned" in table.suggested_filename and "epoch=3" in table.suggested_filename

@@ -66,7 +66,7 @@ def test_from_files_to_exports(visit, files, tmp_path):
         box.press("Enter")
         visitor.wait_for(f"Push and pull on the neighbours of {name}")
         visitor.settle()
-        assert f"anchor i = {name}" in visitor.text().replace("\u2060", "")
+        assert visitor.page.locator(".st-key-card h4").inner_text().replace("\u2060", "") == name
     visitor.click_node("graph", 0)
     assert box.input_value() == "<b>x</b>"
     assert "<b>x</b>" in visitor.chart("graph").locator(".hovertext").text_content()
@@ -114,7 +114,7 @@ def test_a_run_file_opens_from_the_shell_and_can_be_named_and_deleted(visit, tmp
         visitor.open("/conflict", "graph")
         assert "ReGCL on random" in visitor.text()
         visitor.go("Runs")
-        name = visitor.page.get_by_role("textbox", name="Name")
+        name = visitor.page.get_by_role("textbox", name="Name", exact=True)
         name.fill("*Best* $run$")
         name.press("Enter")
         visitor.settle()

@@ -75,7 +75,7 @@ def read_matrix_market(file: Upload, notes: list[str]) -> Listing:
             )
         check(file.name, "nodes", size)
         check(file.name, "edges", entries)
-        matrix = sp.coo_array(scipy.io.mmread(io.BytesIO(data)))
+        matrix = sp.coo_array(scipy.io.mmread(io.BytesIO(data), spmatrix=False))
     listed = slice(None) if symmetry == "general" else matrix.row >= matrix.col
     values = None if kind == "pattern" else matrix.data[listed]
     keys = clean(pa.array(np.arange(size) + 1))

@@ -18,8 +18,9 @@ ORDERS = {
     "sorted": "sorted order",
     "text": "text order, with 10 before 2",
 }
-_EDGES, _SHUFFLES = 5000, 30  # are enough to tell
-_ABOVE_CHANCE, _AHEAD = 4, 3  # standard errors
+_EDGES, _SHUFFLES = 5000, 100  # are enough to tell
+# In standard errors. On a small graph chance has a long upper tail, so the first is high.
+_ABOVE_CHANCE, _AHEAD = 6, 3
 
 
 class OrderError(GclvizError):

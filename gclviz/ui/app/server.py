@@ -21,6 +21,7 @@ from streamlit import config
 from gclviz.errors import GclvizError
 from gclviz.files import RESOURCES, plotly_script
 from gclviz.ui.app import engine
+from gclviz.ui.app.first_scripts import WithFirstScripts
 from gclviz.ui.state import hosts, visitors
 from gclviz.ui.state.navigation import PAGES
 
@@ -108,7 +109,7 @@ def parts() -> dict[str, Any]:
             Route(f"/{PAGES[0]}", _to_first_page),
             Route(f"/{{base:path}}/{PAGES[0]}", _to_first_page),
         ],
-        "middleware": [Middleware(visitors.with_cookie)],
+        "middleware": [Middleware(visitors.with_cookie), Middleware(WithFirstScripts)],
         "lifespan": _lifespan,
         "on_script_error": _on_error,
     }

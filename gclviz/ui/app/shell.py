@@ -23,9 +23,6 @@ def main() -> None:
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=250)
     st.logo(_asset(ASSETS / "logo.svg"), icon_image=icon, size="large")
     st.html(f"<style>{_asset(ASSETS / 'app.css')}{_asset(ASSETS / 'chart.css')}</style>")
-    with st.container(key="scripts"):
-        scripts = _asset(ASSETS / "history.js") + _asset(ASSETS / "load_plotly.js")
-        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
     current = st.navigation([page(name) for name in PAGES], position="top")
     engine.wait()
     from gclviz.ui.state import work
