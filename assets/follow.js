@@ -3,57 +3,67 @@
 
 const SYMBOLS = { tau: "τ", delta: "δ", kappa: "κ" };
 const followers = (window.gclvizFollowers ??= new Set());
-window.gclvizThumbs ??= new MutationObserver(() => followers.forEach((chart) => chart.follow()));
+const tellFollowers = (window.gclvizTell ??= () => followers.forEach((chart) => chart.follow()));
+window.gclvizThumbs ??= new MutationObserver(tellFollowers);
 window.gclvizThumbs.observe(document.body, { subtree: true, attributeFilter: ["aria-valuetext"] });
+for (const kind of ["focusin", "pointerover"]) addEventListener(kind, tellFollowers);
 
-function thumbsAt(names) {
-  const text = (name) => document.querySelector(`.st-key-control-${name} input`)?.ariaValueText;
-  return Object.fromEntries(names.map((name) => [name, text(name)]).filter(([, shown]) => shown));
-}
+const sliderOf = (name, state = "") => document.querySelector(`.st-key-control-${name}${state} input`);
 
 Chart = class extends Chart {
   update(data, ...more) {
     this.given = data;
     data.follows ? followers.add(this) : followers.delete(this);
     // The answer to an earlier stop must not pull the picture back from under the thumb.
-    const isBehind = this.ahead && this.moved().length;
+    const isBehind = this.ahead && this.query();
     super.update(isBehind ? { ...data, figure: this.data.figure } : data, ...more);
-    this.figures = new Map();
-    isBehind ? this.follow() : this.mark([]);
+    this.figures = new Map([["", data.figure]]);
+    if (!isBehind) this.mark("");
+    this.queue.then(() => this.follow());
   }
 
-  // The sliders that no longer stand where the page was drawn, with where they stand.
-  moved() {
-    const at = this.given.follows?.at ?? {};
-    return Object.entries(thumbsAt(Object.keys(at))).filter(([name, text]) => text !== at[name]);
+  // The sliders that no longer stand where the page was drawn, but for those that are `supposed`.
+  query(supposed = {}) {
+    const drawn = Object.entries(this.given.follows?.at ?? {});
+    const now = (name, text) => supposed[name] ?? sliderOf(name)?.ariaValueText ?? text;
+    const moved = drawn.filter(([name, text]) => now(name, text) !== text);
+    return String(new URLSearchParams(moved.map(([name, text]) => [name, now(name, text)])));
+  }
+
+  // The stops on either side of a slider that is under the pointer or has the focus.
+  nearby() {
+    return Object.entries(this.given.follows.stops).flatMap(([name, stops]) => {
+      const at = stops.indexOf(sliderOf(name, ":is(:hover, :focus-within)")?.ariaValueText);
+      const sides = at < 0 ? [] : [stops[at - 1], stops[at + 1]].filter(Boolean);
+      return sides.map((text) => this.query({ [name]: text }));
+    });
   }
 
   // The numbers around the chart wait for the release, so it says which stop it shows.
-  mark(moved) {
-    this.ahead = moved.length > 0;
-    this.root.dataset.ahead = moved.map(([name, text]) => `${SYMBOLS[name] ?? name} = ${text}`).join(", ");
+  mark(query) {
+    const words = ([name, text]) => `${SYMBOLS[name] ?? name} = ${text}`;
+    this.ahead = query;
+    this.root.dataset.ahead = [...new URLSearchParams(query)].map(words).join(", ");
   }
 
-  // One request at a time, and then one for wherever the thumb has got to.
+  // One request at a time: for wherever the thumb has got to, and then for where it may go next.
   async follow() {
-    if (this.asking || !this.given.follows) return;
-    const [given, figures, moved] = [this.given, this.figures, this.moved()];
-    const query = String(new URLSearchParams(moved));
-    if (query && !figures.has(query)) {
-      this.asking = true;
-      const address = new URL(`gclviz/figure/${given.follows.token}?${query}`, document.baseURI);
-      const figure = await fetch(address).then((answer) => (answer.ok ? answer.text() : null), () => null);
-      figures.set(query, figure);
-      this.asking = false;
-      if (this.gone || (given !== this.given && !this.moved().length)) return;
-    }
-    const figure = query ? figures.get(query) : given.figure;
-    if (figure) {
-      this.data = { ...this.given, figure };
-      this.mark(moved);
+    if (this.gone || !this.given.follows) return;
+    const [{ figures, given }, query] = [this, this.query()];
+    if (figures.get(query) && (query !== this.ahead || figures.get(query) !== this.data.figure)) {
+      this.data = { ...given, figure: figures.get(query) };
+      this.mark(query);
       this.schedule();
     }
-    if (given !== this.given || query !== String(new URLSearchParams(this.moved()))) this.follow();
+    const wanted = [query, ...this.nearby()].find((each) => !figures.has(each));
+    if (this.asking || wanted === undefined) return;
+    this.asking = true;
+    if (wanted !== query) await this.queue; // drawing comes first
+    const address = new URL(`gclviz/figure/${given.follows.token}?${wanted}`, document.baseURI);
+    const read = (answer) => (answer.ok ? answer.text() : null);
+    figures.set(wanted, await fetch(address).then(read, () => null));
+    this.asking = false;
+    this.follow();
   }
 
   remove() {

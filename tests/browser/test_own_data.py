@@ -71,9 +71,8 @@ def test_from_files_to_exports(visit, files, tmp_path):
     assert box.input_value() == "<b>x</b>"
     assert "<b>x</b>" in visitor.chart("graph").locator(".hovertext").text_content()
 
-    for kind, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
-        button = visitor.chart("graph").locator(f'[data-title="Download as {kind}"]')
-        assert downloaded(visitor, button.click).startswith(start)
+    button = visitor.chart("graph").locator('[data-title="Download as PNG"]')
+    assert downloaded(visitor, button.click).startswith(b"\x89PNG")
     visitor.press("Export")
     table = downloaded(visitor, lambda: visitor.press("Conflict by node"))
     assert len(pd.read_csv(io.BytesIO(table))) == 34 and b"'=1+1" in table

@@ -17,6 +17,8 @@ from gclviz.figures.style import Figure, to_json
 from gclviz.jobs.scheduler import JOBS, Call
 from gclviz.results.view import RunView
 
+# Up to this size, the browser also asks for the stops on either side of a slider that is in hand.
+_AHEAD_NODES = 25_000
 Draw = Callable[[RunView], Figure]  # it runs outside any rerun, so it must not call Streamlit
 
 
@@ -36,7 +38,9 @@ def offer(key: str, follower: Follower) -> dict[str, Any]:
     """What the chart `key` needs to ask for other stops."""
     st.session_state.setdefault("followers", {})[key] = _followers[follower.token] = follower
     at = {name: f"{getattr(follower.view, name):g}" for name in follower.stops}
-    return {"token": follower.token, "at": at}
+    is_cheap = follower.view.graph.num_nodes <= _AHEAD_NODES
+    stops = {name: list(texts) if is_cheap else [] for name, texts in follower.stops.items()}
+    return {"token": follower.token, "at": at, "stops": stops}
 
 
 def _drawn(follower: Follower, view: RunView) -> str:
