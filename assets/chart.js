@@ -37,7 +37,7 @@ function templateOf({ ink, paper, font }) {
     font: { ...font, color: ink },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
-    margin: { l: 6, r: 6, t: 8, b: 6 },
+    margin: { l: 6, r: 6, t: IS_TOUCH ? 32 : 8, b: 6 }, // by touch, the toolbar always shows
     legend: { itemsizing: "constant", tracegroupgap: 0 },
     hoverlabel: { bgcolor: paper, bordercolor: "#8a93a3", font: { ...font, color: ink } },
     modebar: { bgcolor: paper, color: "#8a93a3", activecolor: ink },
@@ -156,6 +156,7 @@ class Chart {
       selectionrevision: this.paints + 1, // the selection is drawn by the figure itself
     }, (this.config ??= this.configure(Plotly, figure)));
     if (isNew) this.listen();
+    this.thinNames();
     if (plays && this.frames && !this.gone) {
       this.seek(0);
       this.play();
@@ -164,6 +165,18 @@ class Chart {
       if (wasPlaying) this.play();
     }
     this.root.dataset.paints = ++this.paints;
+  }
+
+  // Names are placed for a plot of the usual size. On a narrower one, those that meet give way.
+  thinNames() {
+    const taken = [];
+    const meets = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    (this.plot.layout.annotations ?? []).forEach(({ name }, index) => {
+      const drawn = this.plot.querySelector(`.annotation[data-index="${index}"]`);
+      const box = name === "node" && drawn?.querySelector("rect")?.getBoundingClientRect();
+      if (box && taken.some((other) => meets(box, other))) drawn.style.visibility = "hidden";
+      else if (box) taken.push(box);
+    });
   }
 
   configure(Plotly, figure) {

@@ -16,7 +16,7 @@ Score = Callable[[np.ndarray, np.ndarray], float]  # of logits and labels; highe
 
 # Of the mean cross-entropy, on inputs of unit variance in all. So they suit any number of labels.
 PENALTIES = (1e-1, 2e-2, 4e-3, 8e-4, 1.6e-4, 3e-5)
-QUICK_PENALTY = 2e-2
+QUICK_PENALTIES = (2e-2, 8e-4)  # the first alone would never predict a small class
 MAX_TRAINING_NODES = 20_000
 
 
@@ -39,7 +39,7 @@ def fit_probe(
 ) -> np.ndarray:
     """Every node's logits, from logistic regression on unit rows.
 
-    The validation nodes choose its penalty, and no test label is read. `quick` tries one penalty
+    The validation nodes choose its penalty, and no test label is read. `quick` tries two penalties
     for a few steps, which is enough for a live curve.
     """
     cpu = torch.device("cpu")
@@ -56,7 +56,7 @@ def fit_probe(
         (x - centre) / spread,
         to_tensor(labels[train], cpu),
         int(labels.max()) + 1,
-        (QUICK_PENALTY,) if quick else PENALTIES,
+        QUICK_PENALTIES if quick else PENALTIES,
         steps=15 if quick else 150,
     )
 

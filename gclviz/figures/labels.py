@@ -112,5 +112,5 @@ def pointing(
     for point, words in zip(points, labels, strict=True):
         is_clear = len(found) < most and room.take(point, np.zeros(2), _CROWD)
         if is_clear and (place := moved(room, point, _size(words, 2), False)):
-            found.append(place | style | {"text": words, "borderpad": 1})
+            found.append(place | style | {"text": words, "borderpad": 1, "name": "node"})
     return found

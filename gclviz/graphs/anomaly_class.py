@@ -40,12 +40,16 @@ def anomaly_class(graph: Graph) -> int:
 
 
 def likely_anomalous(graph: Graph) -> int:
-    """Of any number of classes: the most suspicious name, and then the rarest."""
+    """Of the classes that can fill three folds: the most suspicious name, and then the rarest."""
     assert graph.labels is not None
     if graph.num_classes == 2:
         return anomaly_class(graph)
     sizes = np.bincount(graph.labels[graph.labels >= 0], minlength=graph.num_classes)
-    return min(range(len(sizes)), key=lambda c: (-_suspicion(graph.class_names[c]), sizes[c]))
+    ranks = [
+        (size < 3, -_suspicion(name), size)
+        for name, size in zip(graph.class_names, sizes, strict=True)
+    ]
+    return ranks.index(min(ranks))
 
 
 def for_anomalies(graph: Graph, anomalous: str, presume_normal: bool = False) -> Graph:

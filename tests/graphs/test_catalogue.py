@@ -92,3 +92,10 @@ def test_pages_of_one_name_are_told_apart(real_data):
         graph.class_names[graph.labels[graph.index_of["U.S. Consulate General Mumbai"]]]
         == "government"
     )
+
+
+def test_the_live_probe_stays_near_the_full_one_where_classes_are_small(real_data):
+    run = gclviz.train("airports", "propagation")
+    protocol, (split,) = run.protocol, run.protocol.splits
+    live = protocol.validate(protocol.probe(run.embeddings, split, quick=True), split)
+    assert live > run.metrics["val_accuracy"] - 0.04
