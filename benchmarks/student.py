@@ -77,6 +77,7 @@ class Student:
         request, started = BackMsg(), time.perf_counter()
         state = request.rerun_script
         state.page_name, state.query_string = self.page, self.query
+        state.is_history_navigation = not self._page_hash  # an address that was just opened
         state.page_script_hash = self._page_hash  # or a fragment's rerun lands on the first page
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         state.widget_states.widgets.extend(self._widgets.values())

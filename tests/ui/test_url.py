@@ -1,17 +1,9 @@
-import pytest
-
-from gclviz.ui.state import url
 from gclviz.ui.state.url import UrlState
 
 
-@pytest.fixture(autouse=True)
-def no_echo(monkeypatch):
-    monkeypatch.setattr(url, "ECHO_SECONDS", 0)
-
-
-def rerun(state, address, *names):
+def rerun(state, address, *names, went_back=False):
     """A page that reads `names`. Returns what it saw, and the address afterwards."""
-    state.begin(address)
+    state.begin(address, went_back)
     seen = {name: state.get(name) for name in names}
     written = state.end(address)
     return seen, address if written is None else written
@@ -37,8 +29,10 @@ def test_a_control_wins_over_the_address_that_it_left_behind():
     assert rerun(state, {"tau": "0.2"}, "tau")[1] == {"tau": "0.5"}
 
 
-def test_a_late_echo_of_the_old_address_changes_nothing(monkeypatch):
-    monkeypatch.setattr(url, "ECHO_SECONDS", 1000)
-    state = UrlState({"tau": "0.5"})
-    rerun(state, {}, "tau")
+def test_a_late_echo_of_the_old_address_changes_nothing_but_going_back_to_it_does():
+    state = UrlState()
+    rerun(state, {"tau": "0.3"}, "tau")
+    state.values["tau"], state.touched = "0.5", True
+    rerun(state, {"tau": "0.3"}, "tau")
     assert rerun(state, {"tau": "0.3"}, "tau")[0] == {"tau": "0.5"}
+    assert rerun(state, {"tau": "0.3"}, "tau", went_back=True)[0] == {"tau": "0.3"}

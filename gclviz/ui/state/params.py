@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gclviz import settings
 from gclviz.errors import GclvizError
@@ -28,7 +29,9 @@ def read_url(page: str) -> None:
     state = _state()
     state.on_screen = state.drawn if state.page == page else set()
     state.drawn, state.page = set(), None
-    state.url.begin(st.query_params.to_dict())
+    context = get_script_run_ctx()
+    went_back = context is not None and context.is_history_navigation
+    state.url.begin(st.query_params.to_dict(), went_back)
 
 
 def write_url(page: str) -> None:

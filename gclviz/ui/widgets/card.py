@@ -59,7 +59,7 @@ def _facts(card: Card) -> dict[str, str]:
     if "class" in card.known and "prediction" in card.known:
         is_right = card.known["class"] == card.known["prediction"]
         facts["prediction"] += " :green-badge[right]" if is_right else " :red-badge[wrong]"
-    classes = [f"{_value(name)} {size:,}" for name, size in card.neighbours.items()]
+    classes = [f"{_value(name)} ({size:,})" for name, size in card.neighbours.items()]
     more = [f"{len(classes) - _MOST_CLASSES} more classes"] if len(classes) > _MOST_CLASSES else []
     has_classes = set(card.neighbours) - {"No label"}
     return facts | {"neighbours": ", ".join(classes[:_MOST_CLASSES] + more) if has_classes else ""}
