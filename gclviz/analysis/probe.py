@@ -26,12 +26,11 @@ def accuracy(logits: np.ndarray, labels: np.ndarray) -> float:
 
 def auc(logits: np.ndarray, labels: np.ndarray) -> float:
     """The area under the ROC curve for two classes. It is the same whichever is called positive."""
-    from scipy.stats import mannwhitneyu  # a third of the time of scikit-learn's roc_auc_score
-
     margins = logits[:, 1].astype(float) - logits[:, 0]
-    positives, negatives = margins[labels == 1], margins[labels == 0]
-    wins = mannwhitneyu(positives, negatives, method="asymptotic").statistic
-    return float(wins / (len(positives) * len(negatives)))
+    positives, negatives = margins[labels == 1], np.sort(margins[labels == 0])
+    # Ties count half. SciPy and scikit-learn have this, but a page would wait for their import.
+    beaten = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
+    return float(beaten.mean() / (2 * len(negatives)))
 
 
 def fit_probe(

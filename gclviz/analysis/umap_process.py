@@ -1,7 +1,7 @@
 """Runs umap-learn in one child process, one fit at a time.
 
-numba compiles for ten seconds in every process, holding the interpreter's lock for most of it,
-and concurrent fits abort a process. In a child, neither can stall or kill the dashboard.
+numba holds the interpreter's lock for seconds while it compiles, and concurrent fits abort a
+process. In a child, neither can stall or kill the dashboard.
 """
 
 import os

@@ -12,6 +12,7 @@ from gclviz.analysis.spread import class_spread
 from gclviz.figures import clusters as figures
 from gclviz.figures.colouring import by_class
 from gclviz.figures.scene import highest
+from gclviz.figures.style import Figure
 from gclviz.results.view import RunView
 from gclviz.ui.state import params, work
 from gclviz.ui.state.session import Session
@@ -20,6 +21,7 @@ from gclviz.ui.widgets.card import group_card
 from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.equations import cda_equations
 from gclviz.ui.widgets.tables import node_table
+from gclviz.ui.widgets.view import live_chart
 
 Overlay = dict[str, Any] | None
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 30)
@@ -27,11 +29,16 @@ _NO_LABELS = "This view compares with classes, and this graph has no labels."
 
 
 def _overview(session: Session, view: RunView, clusters: Clusters) -> None:
-    chart("sizes", figures.sizes(clusters), 190)
+    live = ["clusters"]
+    live_chart(None, "sizes", view, lambda at: figures.sizes(at.clustering()), live, 190)
     if view.graph.labels is None:
         st.info(_NO_LABELS)
     else:
-        chart("against-classes", figures.against_classes(clusters), 290)
+        live_chart(None, "against-classes", view, _against_classes, live, 290)
+
+
+def _against_classes(at: RunView) -> Figure:
+    return figures.against_classes(at.clustering())
 
 
 def _members(session: Session, view: RunView, clusters: Clusters) -> None:
@@ -73,14 +80,19 @@ def _count(session: Session, view: RunView, clusters: Clusters) -> None:
 
 
 def _soft(session: Session, view: RunView, clusters: Clusters) -> None:
-    chances = clusters.soft(view.kappa)
-    confidence = chances.max(axis=1)
     node = session.focus(-clusters.nodes["margin"].to_numpy())
     st.latex(
         rf"p(c \mid v) \propto \exp(h_v \cdot w_c \,/\, \kappa), \quad \kappa = {view.kappa:g}"
     )
-    chart("soft", figures.soft_assignment(clusters, node, chances[node]), 210)
-    chart("confidence", figures.confidence_histogram(confidence), 210)
+
+    def of_the_node(at: RunView) -> Figure:
+        return figures.soft_assignment(clusters, node, clusters.soft(at.kappa)[node])
+
+    def of_all_nodes(at: RunView) -> Figure:
+        return figures.confidence_histogram(clusters.soft(at.kappa).max(axis=1))
+
+    live_chart(None, "soft", view, of_the_node, ["kappa"], 210)
+    live_chart(None, "confidence", view, of_all_nodes, ["kappa"], 210)
 
 
 def _cda(session: Session, view: RunView, clusters: Clusters) -> Overlay:

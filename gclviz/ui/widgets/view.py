@@ -181,12 +181,21 @@ def aligned_maps(
 
 
 def live_chart(
-    session: Session, key: str, view: RunView, draw: Draw, names: Sequence[str], height: int | str
+    session: Session | None,
+    key: str,
+    view: RunView,
+    draw: Draw,
+    names: Sequence[str],
+    height: int | str,
 ) -> None:
-    """A chart of `draw(view)` that follows the sliders in `names` as they are dragged."""
+    """A chart of `draw(view)` that follows the sliders in `names` as they are dragged.
+
+    With a `session`, its points are nodes that can be picked.
+    """
     run = view.run
     stops = {
         name: {f"{stop:g}": stop for stop in sliders.stops_of(name, run.default(name), run.graph)}
         for name in names
     }
-    chart(key, draw(view), height, session.pick, Follower(view, draw, stops) if stops else None)
+    follower = Follower(view, draw, stops) if stops else None
+    chart(key, draw(view), height, session.pick if session else None, follower)
