@@ -100,7 +100,7 @@ def _trained(name: str, method: str, what: str, target: Target | None, **chosen:
     with timed(what, target) as row:
         run = gclviz.train(graph, method, **chosen)
     share = run.history["seconds"].sum() / (row.seconds or 1)
-    row.note = f"{run.epoch} epochs are {share:.0%} of it; foreseen  {needed:.1f} GB"
+    row.note = f"{run.epoch} epochs are {share:.0%} of it; foreseen {needed:.1f} GB"
     return run, row
 
 
@@ -135,8 +135,9 @@ def detector(name: str, method: str, target: Target) -> Iterator[Row]:
 
 
 def million(name: str) -> Iterator[Row]:
-    within = Target(gb=16)
-    run, row = _trained(name, "regcl", "ReGCL run", within, epochs=2)
+    """At half the default widths, since those would need twice the memory that is allowed."""
+    within, what = Target(gb=16), "ReGCL run, hidden=256,128"
+    run, row = _trained(name, "regcl", what, within, epochs=2, hidden=(256, 128))
     yield row
     yield Row("Its second epoch", run.history["seconds"].iloc[-1], target=Target(yardsticks=40))
     yield once("Conflict, with the node table", run.nodes, within)

@@ -4,7 +4,7 @@ import functools
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import psutil
@@ -20,7 +20,9 @@ BUDGET_BYTES = 512 * 2**20
 MOST_BYTES = min(2560 * 2**20, psutil.virtual_memory().total // 6)
 _LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
-_MEASURED_AGAIN = 12  # of the newest, because results grow as their cached properties are read
+_MEASURED_AGAIN = 24  # of the newest, because results grow as their cached properties are read
+# Adding up the whole cache takes longer than a lesson's picture, so tiny results share a count.
+_TINY_SHARE, _TINY_PER_COUNT = 1 / 512, 16
 # A slider on a large graph would fill the budget with results that are seldom asked for again, and
 # fresh memory is slow. So a function keeps only its latest few of this size.
 LARGE_BYTES, _LARGE_KEPT = 48 * 2**20, 2
@@ -30,6 +32,7 @@ _MEMORY_ADVICE = "Try a smaller k or δ, a smaller graph or, on a GPU, GCLVIZ_DE
 _lock = threading.Lock()
 _entries: OrderedDict[Hashable, tuple[Any, Blocks]] = OrderedDict()
 _computing: dict[Hashable, threading.Lock] = {}
+_arrivals = count(1)
 
 
 def key_of(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Hashable:
@@ -92,11 +95,14 @@ relief.append(_drop_large)
 
 
 def _keep(key: Hashable, result: Any) -> None:
+    own = blocks_of(result)
     with _lock:
-        _entries[key] = result, {}
+        _entries[key] = result, own
+        if sum(own.values()) < _TINY_SHARE * BUDGET_BYTES and next(_arrivals) % _TINY_PER_COUNT:
+            return
         for recent, (value, _) in list(islice(reversed(_entries.items()), _MEASURED_AGAIN)):
             _entries[recent] = value, blocks_of(value)
-        if sum(_entries[key][1].values()) > LARGE_BYTES:
+        if sum(own.values()) > LARGE_BYTES:
             alike = [k for k in _entries if _function_of(k) == _function_of(key)]
             large = [k for k in alike if sum(_entries[k][1].values()) > LARGE_BYTES]
             for stale in large[:-_LARGE_KEPT]:
