@@ -4,6 +4,7 @@ Needs no Streamlit, plotly or UMAP.
 """
 
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,9 +16,11 @@ import torch
 import gclviz
 from benchmarks.graphs import build
 from benchmarks.measure import GB, Case, Row, Target, among, once, timed
+from gclviz.export.graph_files import GRAPH_FORMATS, write_graph
 from gclviz.ops.device import pick_dtype
 from gclviz.registry import METHODS
 from gclviz.results.run import Run
+from gclviz.results.view import RunView
 from gclviz.training.api import new_run
 from gclviz.training.loop import Trainer
 from gclviz.training.memory import memory_needed
@@ -46,12 +49,13 @@ def cases(graphs: Sequence[str], device: str) -> list[Case]:
         Case(default_epoch, "20k", (None,)),
         Case(default_epoch, "200k", (Target(yardsticks=8, gb=6),)),
         Case(short_run, "200k", (2, 6)),
+        Case(graph_files, "200k"),
         Case(short_run, "star", (3, 2)),
         Case(both_stages, "cora", ("clusterscl", Target(yardsticks=8))),
         Case(both_stages, "dci-wiki", ("dci", Target(yardsticks=25))),
         *(Case(detector, "dci-wiki", (m, Target(yardsticks=40))) for m in ("care-gnn", "gcc")),
     ]
-    # It takes a quarter of an hour on two cores, so it runs only when it is named.
+    # It takes 16 GB, so it runs only when it is named.
     return among(listed, graphs) + [Case(million, "1m")] * ("1m" in graphs)
 
 
@@ -132,6 +136,17 @@ def auto(name: str, target: Target) -> Iterator[Row]:
 
 def detector(name: str, method: str, target: Target) -> Iterator[Row]:
     yield _trained(name, method, f"{METHODS[method].title}, ten folds", target)[1]
+
+
+def graph_files(name: str) -> Iterator[Row]:
+    """The first also computes the tables that both hold."""
+    view = RunView.of(gclviz.train(build(name), epochs=1))
+    for kind in GRAPH_FORMATS:
+        before = psutil.Process().memory_info().rss / GB
+        target = Target(seconds=30, gb=1)
+        with tempfile.TemporaryFile() as file, timed(f"Export {kind}", target) as row:
+            write_graph(file, view, kind)
+        yield replace(row, gb=(row.gb or 0) - before, note="memory is what it adds to the run's")
 
 
 def million(name: str) -> Iterator[Row]:
