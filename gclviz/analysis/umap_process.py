@@ -81,7 +81,9 @@ def _serve() -> None:
         while True:
             pickle.dump(_fit(*pickle.load(sys.stdin.buffer)), answers)
             answers.flush()
-    except (EOFError, BrokenPipeError):
+    except EOFError:
+        pass  # an orderly end frees the libraries' semaphores, which Python would warn of
+    except BrokenPipeError:
         os._exit(0)
 
 
