@@ -209,6 +209,7 @@ class Visitor:
         self.page.mouse.move(whole["x"] + share * whole["width"], y, steps=4)
 
     def click_node(self, chart: str, node: int, tap: bool = False) -> None:
+        self.settle()  # plotly forgets the point under the mouse when it repaints
         place = self.plot(
             chart,
             f"""{{

@@ -162,6 +162,16 @@ def test_a_map_follows_the_thumb_with_real_values_before_it_is_let_go(visit, run
     assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(trained, abs=1e-4)
 
 
+def test_the_clusters_sizes_follow_the_thumb_with_the_map(visit, run):
+    visitor = visit()
+    visitor.open(f"/clusters?run={run.id}", "sizes")
+    visitor.hold_slider("Clusters", 0.01)
+    visitor.page.wait_for_selector('[data-chart="sizes"][data-ahead$="= 2"]')
+    visitor.settle()
+    sizes = visitor.plot("sizes", "plot.data.flatMap((bars) => Array.from(bars.y))")
+    assert sorted(sizes) == sorted(run.clusters(2).nodes["cluster"].value_counts())
+
+
 def test_a_picker_that_loads_late_does_not_take_a_lessons_set_up_elsewhere(visit):
     visitor, held = visit(), []
     visitor.page.route("**/Selectbox.*.js", lambda route: held.append(route))
