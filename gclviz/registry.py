@@ -89,7 +89,7 @@ METHODS = {info.name: info for info in (
         "infonce structure clusters prototypes", *_ONLY_GCN),
     MethodInfo(
         "auto", "Auto (ours)", "auto:Auto", "training views head kmeans discount width",
-        "The best embeddings that gclviz can make: four kinds, of which validation picks a mix. "
+        "Good embeddings with nothing to tune: four kinds, of which validation picks a mix. "
         "gclviz's own recipe, from no paper.",
         "clusters prototypes own-views", also="weight_decay negatives"),
     MethodInfo(
