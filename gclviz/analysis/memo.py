@@ -100,7 +100,7 @@ def _keep(key: Hashable, result: Any) -> None:
         _entries[key] = result, own
         if sum(own.values()) < _TINY_SHARE * BUDGET_BYTES and next(_arrivals) % _TINY_PER_COUNT:
             return
-        for recent, (value, _) in list(islice(reversed(_entries.items()), _MEASURED_AGAIN)):
+        for recent, (value, _) in list(islice(reversed(_entries.items()), 1, _MEASURED_AGAIN)):
             _entries[recent] = value, blocks_of(value)
         if sum(own.values()) > LARGE_BYTES:
             alike = [k for k in _entries if _function_of(k) == _function_of(key)]
