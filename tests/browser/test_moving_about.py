@@ -184,3 +184,33 @@ def test_a_picker_that_loads_late_does_not_take_a_lessons_set_up_elsewhere(visit
     visitor.page.get_by_role("combobox", name="Graph").wait_for()
     visitor.press("Spread")
     assert held and address in visitor.page.url
+
+
+# Keeps what the browser asks of the server, so that a request can be made to arrive late.
+KEEP_REQUESTS = """{
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (bytes) {
+    (window.requests ??= []).push(Array.from(new Uint8Array(bytes)));
+    window.sendAgain = (numbers) => send.call(this, new Uint8Array(numbers));
+    send.call(this, bytes);
+  };
+}"""
+
+
+@pytest.mark.parametrize("kind", ["poll", "rerun"])
+def test_a_request_that_crossed_a_lasso_does_not_undo_it(visit, run, kind):
+    visitor = visit()
+    visitor.page.add_init_script(KEEP_REQUESTS)
+    visitor.open(f"/conflict?run={run.id}&node=7", "graph")
+    visitor.page.evaluate("window.requests = []")
+    if kind == "rerun":
+        visitor.rerun()
+    earlier = visitor.page.wait_for_function("window.requests[0]").json_value()
+    visitor.chart("graph").hover()
+    visitor.chart("graph").locator('[data-title="Lasso Select"]').click()
+    visitor.drag("graph", (0.1, 0.1), (0.5, 0.1), (0.5, 0.9), (0.1, 0.9))
+    chosen = visitor.page.url
+    visitor.page.evaluate("sendAgain", earlier)  # in it, the Selection box still says 7
+    visitor.settle()
+    visitor.rerun()
+    assert visitor.page.url == chosen and "nodes=" in chosen

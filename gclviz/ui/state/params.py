@@ -19,6 +19,7 @@ class _State:
     page: str | None = None  # of the last rerun, if it came to its end
     drawn: set[str] = field(default_factory=set)  # controls, in this rerun
     on_screen: set[str] = field(default_factory=set)  # controls that the browser has already
+    moved_from: dict[str, Any] = field(default_factory=dict)  # the browser may not know of it yet
 
 
 def _state() -> _State:
@@ -29,9 +30,28 @@ def read_url(page: str) -> None:
     state = _state()
     state.on_screen = state.drawn if state.page == page else set()
     state.drawn, state.page = set(), None
+    if not _is_behind():
+        state.moved_from = {}
+    state.url.begin(st.query_params.to_dict(), _went_back())
+
+
+def _went_back() -> bool:
     context = get_script_run_ctx()
-    went_back = context is not None and context.is_history_navigation
-    state.url.begin(st.query_params.to_dict(), went_back)
+    return context is not None and context.is_history_navigation
+
+
+def _is_behind() -> bool:
+    """Whether the browser asked for this rerun before it had the last one's answer."""
+    return not _went_back() and _state().url.was_replaced(st.query_params.to_dict())
+
+
+def _is_echo(key: str) -> bool:
+    """Every request reports every control. If the server has just moved one, as a click on a map
+    fills the Selection box, a request that was already on its way looks like moving it back."""
+    context = get_script_run_ctx()
+    if context is not None and context.fragment_ids_this_run:  # these controls are in no fragment
+        return True
+    return _is_behind() and (key, st.session_state[key]) in _state().moved_from.items()
 
 
 def write_url(page: str) -> None:
@@ -92,12 +112,16 @@ def shown(
     key = f"control-{name}"
 
     def changed() -> None:
+        if _is_echo(key):
+            st.session_state[key] = value
+            return
         _state().url.touched = True
         if (new := st.session_state[key]) is not None:
             on_change(new) if on_change else put(name, new)
 
     # Setting it needlessly would snap back a slider that is being dragged, or wipe what is typed.
     if key not in _state().on_screen or st.session_state.get(key) != value:
+        _state().moved_from[key] = st.session_state.get(key)
         st.session_state[key] = value
     _state().drawn.add(key)
     return widget(

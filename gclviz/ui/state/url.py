@@ -20,10 +20,13 @@ class UrlState:
     def begin(self, url: Address, went_back: bool = False) -> None:
         """A link, a reload or the back button wins over what was chosen before."""
         self._read = {}
-        is_stale = not went_back and (self.touched or url in self._replaced)
+        is_stale = not went_back and (self.touched or self.was_replaced(url))
         if url and url != self._written and not is_stale:
             self.forget(*self._written)
             self.values |= url
+
+    def was_replaced(self, url: Address) -> bool:
+        return url != self._written and url in self._replaced
 
     def end(self, url: Address) -> Address | None:
         """The new URL, or None if `url` is right as it stands."""
