@@ -3,12 +3,13 @@ import subprocess
 import sys
 
 SCRIPT = """
-import os, warnings, pandas, scipy.sparse, scipy.special, torch
+import os, sys, warnings, pandas, scipy.sparse, scipy.special, torch
 before = dict(os.environ), list(warnings.filters)
 import gclviz
 with warnings.catch_warnings(action="error"):
     gclviz.train("karate", epochs=1).conflict()
 assert (dict(os.environ), warnings.filters) == before
+assert "sympy" not in sys.modules  # which would hold up the first epoch by half a second
 gclviz.tune_process()
 assert "GOMP_SPINCOUNT" in os.environ
 """

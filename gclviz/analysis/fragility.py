@@ -43,28 +43,32 @@ def signs(graph: Graph, snapshot: Snapshot) -> pd.DataFrame:
     z = directions(snapshot)
     links, generator = adjacency_of(graph, z.device), seeded(0, z.device)
     points = unit(principal_components(z, _COMPONENTS))
-    embeddings = Features(z)
-    features = Features.from_matrix(scaled(graph.x, "tfidf"), z.device)
-    reach, totals = links.propagate(z.new_ones(len(z), 1), 2), z.new_zeros(3, len(z))
+    clusterings = []
     for done, count in enumerate(COUNTS):
         with part(done, len(COUNTS)):
             assigned = kmeans(points, min(count, len(z)), generator)[0]
-        members = F.one_hot(assigned, count).to(z.dtype)
-        own = _leanings(features, members)
-        totals[0] -= _leanings(embeddings, members).amax(1)
+        clusterings.append(F.one_hot(assigned, count).to(z.dtype))
+    features = Features.from_matrix(scaled(graph.x, "tfidf"), z.device)
+    leanings = _leanings(Features(z), clusterings), _leanings(features, clusterings)
+    reach, totals = links.propagate(z.new_ones(len(z), 1), 2), z.new_zeros(3, len(z))
+    for members, embedded, own in zip(clusterings, *leanings, strict=True):
+        totals[0] -= embedded.amax(1)
         totals[1] += _rival_lead(own, members)
         totals[2] += _rival_lead(links.propagate(own, 2) / reach, members)
     columns = [*to_numpy(totals), 1 / np.sqrt(graph.degrees + 1)]
     return pd.DataFrame(dict(zip(_WEIGHTS, columns, strict=True)))
 
 
-def _leanings(rows: Features, members: Tensor) -> Tensor:
-    """(N, clusters): how far each centred row reaches towards each centre, in deviations."""
-    shares = members / members.sum(0).clamp(min=1)
-    centres = rows.transposed_times(shares - shares.mean(0))  # (columns, clusters)
+def _leanings(rows: Features, clusterings: list[Tensor]) -> list[Tensor]:
+    """For each, (N, clusters): how far each centred row reaches towards each centre, in deviations.
+
+    All of them share one pass over the rows.
+    """
+    shares = [members / members.sum(0).clamp(min=1) for members in clusterings]
+    centres = rows.transposed_times(torch.cat([each - each.mean(0) for each in shares], 1))
     scores = rows.times(unit(centres.T).T)
-    scores = scores - scores.mean(0)
-    return scores / scores.std().clamp(min=1e-4)
+    parts = (scores - scores.mean(0)).split(COUNTS, 1)
+    return [each / each.std().clamp(min=1e-4) for each in parts]
 
 
 def _rival_lead(scores: Tensor, members: Tensor) -> Tensor:

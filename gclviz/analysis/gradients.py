@@ -48,8 +48,9 @@ def _forces(
     forces = []
     for loss in (-(miss * infonce.positive_logit).mean() / 2, pushed.mean() / 2):
         at_views = torch.autograd.grad(loss, leaves, retain_graph=True)
-        outer = [grad.to(view.dtype) for grad, view in zip(at_views, (u, v), strict=True)]
-        found = torch.autograd.grad((u, v), wrt, outer, retain_graph=True, allow_unused=True)
+        # As one number, because passing the gradients themselves has torch import sympy.
+        along = (u * at_views[0].to(u.dtype)).sum() + (v * at_views[1].to(v.dtype)).sum()
+        found = torch.autograd.grad(along, wrt, retain_graph=True, allow_unused=True)
         if any(each is None for each in found):
             raise GclvizError("u and v were not computed from wrt, or not while it required grad.")
         forces.append(widened(torch.cat([each.flatten(1) for each in found], 1)))

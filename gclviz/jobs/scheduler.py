@@ -25,7 +25,7 @@ from gclviz.ops.progress import listener
 from gclviz.storage.owners import HOST
 
 ABANDONED_SECONDS = 120.0  # a hidden tab asks only once a minute
-MAX_ACTIVE = 3  # jobs of many steps that take turns in a lane
+MAX_ACTIVE = 3  # jobs that take turns in a lane, each holding its model. A lesson's holds none
 Lane = Literal["view", "slow", "training", "sweep", "lesson"]
 # Apart, so that maps and sweeps can never take the threads that a slider needs. Tiny models hold
 # the interpreter, so a second thread would gain the lessons nothing.
@@ -56,6 +56,11 @@ class Job:
     def wanted(self) -> bool:
         return bool(self.holds)
 
+    @property
+    def turn(self) -> float:
+        """The lowest goes next: here, so that a long job never holds up a short one."""
+        return self.seconds
+
     def step(self) -> bool:
         """False once there is nothing left."""
         raise NotImplementedError
@@ -80,7 +85,10 @@ class Call[T](Job):
         listener.set(self.report)
         _current.set(self)
         with memory_errors("Try a smaller k or δ, or a smaller graph."):
-            self._value = self._function(*self._args)
+            return self.advance()
+
+    def advance(self) -> bool:
+        self._value = self._function(*self._args)
         return False
 
     def report(self, fraction: float) -> None:
@@ -191,9 +199,9 @@ class Scheduler:
                 self._lapse(job)
                 if not job.holds or not (job.wanted or job.is_resting):
                     return job
-            if active := [job for job in self.in_order(lane) if not job.is_running][:MAX_ACTIVE]:
-                # The one that has had the least time, so that a long job never holds up a short.
-                return min(active, key=lambda job: job.seconds)
+            if active := [job for job in self.in_order(lane) if not job.is_running]:
+                most = None if lane == "lesson" else MAX_ACTIVE
+                return min(active[:most], key=lambda job: job.turn)
             self.changed.wait(1)
         for failed in [job for job in self._jobs.values() if job.done.is_set()]:
             self.is_held(failed)

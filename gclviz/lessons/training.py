@@ -8,7 +8,7 @@ from gclviz.analysis.rewiring import AugmentedPair
 from gclviz.analysis.snapshot import Snapshot
 from gclviz.graphs.generated import Recipe, generate
 from gclviz.graphs.graph import Graph
-from gclviz.jobs.scheduler import publish
+from gclviz.jobs.scheduler import Call, publish
 from gclviz.ops.progress import part
 from gclviz.registry import method_info
 from gclviz.results.run import Run
@@ -114,11 +114,26 @@ def _train_group(group: Group) -> tuple[Recording, ...]:
 
 @memoised
 def train(groups: Groups) -> Progress:
-    recordings: list[Recording] = []
-    for done, group in enumerate(groups):
-        with part(done, len(groups)):
-            recordings += _train_group(group)
-    return Progress(tuple(recordings), True)
+    return Progress(tuple(each for group in groups for each in _train_group(group)), True)
+
+
+class Training(Call[Progress]):
+    """`train(groups)` as a job that gives way after each group, for a class that queues."""
+
+    def __init__(self, groups: Groups) -> None:
+        super().__init__("lesson", train, groups)
+        self._groups, self._done = groups, 0
+
+    @property
+    def turn(self) -> float:
+        """Everyone gets something to look at, and then whoever has the fewest runs left."""
+        return sum(map(len, self._groups[self._done :])) if self._done else 0
+
+    def advance(self) -> bool:
+        with part(self._done, len(self._groups)):
+            _train_group(self._groups[self._done])
+        self._done += 1
+        return self._done < len(self._groups) or super().advance()
 
 
 def so_far(groups: Groups, published: tuple[Group, tuple[Recording, ...]] | None) -> Progress:

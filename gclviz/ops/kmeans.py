@@ -25,16 +25,20 @@ def kmeans(
     centres = _first_centres(sample, count, restarts, generator)  # (restarts, count, D)
     previous = None
     settled = len(sample) * restarts // 1000  # as many points as may still be moving at the end
+    across = sample.T.contiguous()  # with the points along the last axis, the minimum vectorises
+    numbers = torch.arange(count, dtype=sample.dtype, device=sample.device)[:, None]
     for step in range(steps):
         report(step / steps)
-        costs, assigned = _costs(sample, centres).min(-1)  # (N, restarts)
+        costs = (-2 * centres @ across).add_(centres.square().sum(2, keepdim=True))
+        least = costs.amin(1, keepdim=True)  # (restarts, 1, N)
+        assigned = costs.eq_(least).mul_(numbers).amax(1, keepdim=True)  # of ties, the last
         if previous is not None and (assigned != previous).sum() <= settled:
             break
-        members = _members(assigned, count, sample.dtype).flatten(1)
-        sizes = members.sum(0).view(restarts, count, 1)
-        means = (members.T @ sample).view_as(centres) / sizes.clamp(min=1)
+        members = torch.eq(assigned, numbers, out=costs)
+        sizes = members.sum(2, keepdim=True)
+        means = members @ sample / sizes.clamp(min=1)
         centres, previous = torch.where(sizes > 0, means, centres), assigned
-    best = centres[costs.sum(0).argmin()]
+    best = centres[least.sum((1, 2)).argmin()]
     return _costs(points, best).min(-1).indices, best
 
 

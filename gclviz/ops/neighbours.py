@@ -7,6 +7,7 @@ from gclviz.ops.dense import unit
 from gclviz.ops.progress import report
 
 _BLOCK_VALUES = 2**21
+_GROUP = 16
 
 
 def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -23,5 +24,20 @@ def nearest(points: Tensor, count: int, queries: Tensor | None = None) -> tuple[
     for start in range(0, len(queries), step):
         report(start / len(queries))
         rows = slice(start, start + step)
-        values[rows], indices[rows] = (unit(queries[rows]) @ points.T).topk(count)
+        values[rows], indices[rows] = _highest(unit(queries[rows]) @ points.T, count)
     return values, indices
+
+
+def _highest(block: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`block.topk(count)`, which is slow on long rows. Their highest values lie in the groups of
+    columns with the highest peaks, or among the few columns that fill no group."""
+    groups, device = block.shape[1] // _GROUP, block.device
+    if groups < 8 * count:
+        return block.topk(count)
+    peaks = block[:, : groups * _GROUP].unflatten(1, (_GROUP, groups)).amax(1)
+    best = peaks.topk(count, sorted=False).indices
+    columns = (best[:, :, None] + groups * torch.arange(_GROUP, device=device)).flatten(1)
+    rest = torch.arange(groups * _GROUP, block.shape[1], device=device)
+    columns = torch.cat([columns, rest.expand(len(block), -1)], 1)
+    values, places = block.gather(1, columns).topk(count)
+    return values, columns.gather(1, places)

@@ -8,6 +8,7 @@ import pytest
 
 from gclviz import GclvizError, registry
 from gclviz.figures.style import to_json
+from gclviz.jobs.scheduler import JOBS
 from gclviz.lessons import markup, text, toy, training
 from gclviz.lessons.course import LESSONS
 from gclviz.lessons.scores import leaders
@@ -148,3 +149,15 @@ def test_each_fault_of_the_last_lesson_is_named(fault, warning):
     lesson = LESSONS["faults"]
     slide = finished_slide(lesson.steps[0], lesson.defaults | {"fault": fault})
     assert warning in slide.facts["warnings"]
+
+
+def test_a_queue_shows_everyone_something_and_then_takes_the_shortest_first(monkeypatch):
+    order = []
+    monkeypatch.setattr(training, "_train_group", lambda group: order.append(group[0]) or ())
+    with JOBS.changed:  # so that all are queued before any begins
+        jobs = [
+            JOBS.submit(training.Training(tuple((each,) for each in runs)), runs)
+            for runs in ("abcd", "xyz", "q")
+        ]
+    assert all(job.result().complete for job in jobs)
+    assert "".join(dict.fromkeys(order)) == "axqyzbcd"

@@ -37,7 +37,7 @@ def _load(is_room: bool) -> None:
 
 def _warm_up(is_room: bool) -> None:
     from gclviz.analysis import umap_process
-    from gclviz.jobs.scheduler import JOBS, Call
+    from gclviz.jobs.scheduler import JOBS
     from gclviz.storage.owners import HOST
 
     with suppress(GclvizError):  # the page that needs it will say so
@@ -46,7 +46,7 @@ def _warm_up(is_room: bool) -> None:
         from gclviz.lessons import course, training
 
         for groups in course.default_trainings():  # one at a time, so that visitors go between
-            JOBS.submit(Call("lesson", training.train, groups), HOST).result()
+            JOBS.submit(training.Training(groups), HOST).result()
 
 
 def stop() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from gclviz.analysis.memo import is_cached
-from gclviz.jobs.scheduler import JOBS, Call, Lane
+from gclviz.jobs.scheduler import JOBS, Call
 from gclviz.ui.state import visitors
 from gclviz.ui.text import Halt, plain
 
@@ -97,13 +97,16 @@ def compute[T](label: str, function: Callable[..., T], *args: Any) -> T:
     return job.result()
 
 
-def eventually[T](
-    label: str, function: Callable[..., T], *args: Any, lane: Lane = "slow"
-) -> T | None:
+def eventually[T](label: str, function: Callable[..., T], *args: Any) -> T | None:
     """None for now. The page reruns when the result is there."""
     if is_cached(function, *args):
         return function(*args)
-    if (job := _job(label, Call(lane, function, *args))) is None:
+    return result_of(label, Call("slow", function, *args))
+
+
+def result_of[T](label: str, wanted: Call[T]) -> T | None:
+    """As `eventually`, for a job of any kind."""
+    if (job := _job(label, wanted)) is None:
         return None
     if job.done.wait(0.02):
         return job.result()
