@@ -150,9 +150,8 @@ def graph_files(name: str) -> Iterator[Row]:
 
 
 def million(name: str) -> Iterator[Row]:
-    """At half the default widths, since those would need twice the memory that is allowed."""
-    within, what = Target(gb=16), "ReGCL run, hidden=256,128"
-    run, row = _trained(name, "regcl", what, within, epochs=2, hidden=(256, 128))
+    within = Target(gb=16)
+    run, row = _trained(name, "regcl", "ReGCL run", within, epochs=2)
     yield row
     yield Row("Its second epoch", run.history["seconds"].iloc[-1], target=Target(yardsticks=40))
     yield once("Conflict, with the node table", run.nodes, within)

@@ -83,3 +83,10 @@ def test_there_is_one_of_each_baseline_and_the_start_is_the_untrained_model(pres
 def test_a_detector_has_an_untrained_auc():
     metrics = gclviz.train(GRAPHS[1], "dci", finetune_epochs=2, **TINY).metrics
     assert 0 <= metrics["untrained_test_auc"] <= 1
+
+
+def test_only_the_default_preset_narrows_regcl_for_a_huge_graph(monkeypatch):
+    graph = gclviz.load("karate")
+    monkeypatch.setattr("gclviz.presets.HUGE_NODES", graph.num_nodes - 1)
+    assert resolve_settings("regcl", graph, {}).hidden == (256, 128)
+    assert resolve_settings("regcl", graph, {"preset": "paper"}).hidden == (1024, 512)

@@ -110,6 +110,8 @@ def test_pause_step_resume_and_stop(visit):
     visitor.open(f"{SMALL}&epochs=100000")
     visitor.press("Train")
     visitor.settle("loss")
+    visitor.press("embedding")  # a control inside the part of the page that polls
+    visitor.wait_for("PCA of the embeddings")
     visitor.press("Pause")
     visitor.wait_for("Paused")
     visitor.page.wait_for_timeout(1200)

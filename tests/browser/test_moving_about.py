@@ -202,6 +202,9 @@ def test_a_request_that_crossed_a_lasso_does_not_undo_it(visit, run, kind):
     visitor = visit()
     visitor.page.add_init_script(KEEP_REQUESTS)
     visitor.open(f"/conflict?run={run.id}&node=7", "graph")
+    visitor.wait_for("UMAP of the")
+    visitor.chart("course").wait_for()  # so that the only poll left is one that lasts
+    visitor.settle()
     visitor.page.evaluate("window.requests = []")
     if kind == "rerun":
         visitor.rerun()

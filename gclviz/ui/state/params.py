@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
 
 from gclviz import settings
 from gclviz.errors import GclvizError
@@ -49,8 +50,9 @@ def _is_echo(key: str) -> bool:
     """Every request reports every control. If the server has just moved one, as a click on a map
     fills the Selection box, a request that was already on its way looks like moving it back."""
     context = get_script_run_ctx()
-    if context is not None and context.fragment_ids_this_run:  # these controls are in no fragment
-        return True
+    fragments = context.fragment_ids_this_run if context else None
+    if fragments and ThreadState.get().fragment_id not in fragments:
+        return True  # a real change would have rerun the part of the page that holds the control
     return _is_behind() and (key, st.session_state[key]) in _state().moved_from.items()
 
 
