@@ -41,15 +41,11 @@ def commands(name: str) -> Iterator[Row]:
     graph, run = source(name), str(home() / f"cli-{name}.gclviz")
     yield _command("inspect", "inspect", graph)
     yield _command("train --epochs 1", "train", graph, "--epochs", "1", "--out", run)
-    yield _command(
-        "export conflict edges", "export", run, "conflict", "edges", "--out", str(home())
-    )
-    yield _command(
-        "export report",
-        "export",
-        run,
-        "report",
-        "--out",
-        str(home()),
-        target=Target(seconds=3.5) if name == "cora" else None,
-    )
+    out = "--out", str(home())
+    yield _command("diagnose", "diagnose", run)
+    yield _command("export conflict edges", "export", run, "conflict", "edges", *out)
+    yield _command("export gradients", "export", run, "gradients", *out)
+    yield _command("export graph", "export", run, "graph", *out)
+    yield _command("export --figure conflict", "export", run, "--figure", "conflict", *out)
+    target = Target(seconds=3.5) if name == "cora" else None
+    yield _command("export report", "export", run, "report", *out, target=target)

@@ -8,8 +8,9 @@ before = dict(os.environ), list(warnings.filters)
 import gclviz
 with warnings.catch_warnings(action="error"):
     gclviz.train("karate", epochs=1).conflict()
+    gclviz.train("karate", epochs=1).clusters().nmi
 assert (dict(os.environ), warnings.filters) == before
-assert "sympy" not in sys.modules  # which would hold up the first epoch by half a second
+assert not {"sympy", "sklearn"} & sys.modules.keys()  # each takes half a second to import
 gclviz.tune_process()
 assert "GOMP_SPINCOUNT" in os.environ
 """

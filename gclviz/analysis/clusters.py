@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from gclviz.analysis import mutual_information
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.projection import principal_components
 from gclviz.analysis.snapshot import Snapshot, contrast_space, directions
@@ -78,9 +79,7 @@ class Clusters:
         """Normalised mutual information with the labels, where there are any."""
         if (labels := self.graph.labels) is None:
             return None
-        from sklearn.metrics import normalized_mutual_info_score
-
-        return normalized_mutual_info_score(labels[labels >= 0], self.assignment[labels >= 0])
+        return mutual_information.nmi(labels[labels >= 0], self.assignment[labels >= 0])
 
     def against_classes(self) -> np.ndarray | None:
         """Counts, a row per cluster and a column per class."""

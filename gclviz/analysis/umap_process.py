@@ -4,6 +4,7 @@ numba holds the interpreter's lock for seconds while it compiles, and concurrent
 process. In a child, neither can stall or kill the dashboard.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -76,6 +77,7 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends when the parent's pipe closes
     psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
     warnings.simplefilter("ignore")
+    gc.set_threshold(100_000)  # or the imports spend much of their time looking for cycles
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     try:
         while True:
