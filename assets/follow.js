@@ -44,6 +44,8 @@ Chart = class extends Chart {
     const words = ([name, text]) => `${SYMBOLS[name] ?? name} = ${text}`;
     this.ahead = query;
     this.root.dataset.ahead = [...new URLSearchParams(query)].map(words).join(", ");
+    const isDragging = [...followers].some((chart) => chart.ahead);
+    document.querySelector('[data-testid="stMain"]')?.classList.toggle("gcl-dragging", isDragging);
   }
 
   // One request at a time: for wherever the thumb has got to, and then for where it may go next.
@@ -68,6 +70,7 @@ Chart = class extends Chart {
 
   remove() {
     followers.delete(this);
+    this.mark("");
     super.remove();
   }
 };

@@ -151,10 +151,11 @@ def test_a_map_follows_the_thumb_with_real_values_before_it_is_let_go(visit, run
     visitor.settle()
     expected = sorted(run.conflict(0.02)["excess"])
     assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(expected, abs=1e-4)
-    assert "tau=" not in visitor.page.url
+    assert "tau=" not in visitor.page.url and visitor.page.locator(".gcl-dragging").count()
     visitor.page.mouse.up()
     visitor.wait_for("Retrain with these")
     visitor.page.wait_for_selector('[data-chart="graph"][data-ahead=""]')
+    visitor.page.wait_for_selector(".gcl-dragging", state="detached")
     assert sorted(visitor.plot("graph", COLOURS)) == pytest.approx(expected, abs=1e-4)
     assert visitor.page.request.get(f"{visitor.url}/gclviz/figure/guess?tau=0.1").status == 404
     back(visitor, "Where are the hotspots?")
