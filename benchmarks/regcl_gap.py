@@ -1,7 +1,7 @@
 """Which of the differences between ReGCL's paper and its authors' program changes the score?
 
-`python -m benchmarks.regcl_gap regcl all-three --seeds 0`. Each trains on Cora under `preset="paper"`,
-which takes minutes on a CPU. Nothing is chosen by what it prints.
+`python -m benchmarks.regcl_gap regcl all-three --seeds 0`. Each trains on Cora under
+`preset="paper"`, which takes minutes on a CPU. Nothing is chosen by what it prints.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from gclviz.contrast.sums import Summation
 from gclviz.methods.base import Context
 from gclviz.methods.regcl import ReGCL
 from gclviz.nn.inputs import View
+from gclviz.nn.layers import Linear
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import unit
 from gclviz.runs.papers.authors import METRIC, best_test_probe
@@ -61,10 +62,11 @@ class TorchHead(ReGCL):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        for layer in self.head.layers[::2]:
-            bound = len(layer.weight) ** -0.5
-            for values in layer.parameters():
-                torch.nn.init.uniform_(values, -bound, bound, self.generator)
+        for layer in self.head.modules():
+            if isinstance(layer, Linear):
+                bound = len(layer.weight) ** -0.5
+                for values in layer.parameters():
+                    torch.nn.init.uniform_(values, -bound, bound, self.generator)
 
 
 @gclviz.register
