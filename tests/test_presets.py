@@ -90,3 +90,10 @@ def test_only_the_default_preset_narrows_regcl_for_a_huge_graph(monkeypatch):
     monkeypatch.setattr("gclviz.presets.HUGE_NODES", graph.num_nodes - 1)
     assert resolve_settings("regcl", graph, {}).hidden == (256, 128)
     assert resolve_settings("regcl", graph, {"preset": "paper"}).hidden == (1024, 512)
+
+
+def test_long_feature_rows_are_scaled_where_they_would_kill_the_encoder(real_data):
+    photo, cora = gclviz.load("photo"), gclviz.load("cora")
+    assert gclviz.train(photo, "gae", epochs=80).metrics["val_accuracy"] > 0.5  # else 0.25
+    assert resolve_settings("clusterscl", photo, {}).feature_scaling == "unit"
+    assert resolve_settings("clusterscl", cora, {}).feature_scaling == "none"

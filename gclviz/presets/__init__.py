@@ -1,10 +1,11 @@
 """The presets: what differs from the defaults in settings.py, by method, task and graph.
 
 In each TOML file here, [METHOD.default] holds a method's general settings, [METHOD.anomaly] those
-for that task, [METHOD.huge] those above HUGE_NODES, and [METHOD.GRAPH] those on a known graph. They
-apply in that order. A sub-table named after an encoder applies when that encoder is in use. `like`
-names another entry, whose tables apply just before the method's own. A method ignores the settings
-that it lacks. One that has no entry in tuned.toml keeps its `quick` settings there.
+for that task, [METHOD.huge] those above HUGE_NODES, [METHOD.long-rows] those for feature rows
+longer than LONG_ROWS, and [METHOD.GRAPH] those on a known graph. They apply in that order. A
+sub-table named after an encoder applies when that encoder is in use. `like` names another entry,
+whose tables apply just before the method's own. A method ignores the settings that it lacks. One
+that has no entry in tuned.toml keeps its `quick` settings there.
 
 A label-free method that detects anomalies or is fine-tuned then takes `supervised`'s tables too, so
 that every method which trains on labels is compared on one encoder. One with an encoder of its own
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from gclviz.graphs.graph import Graph
 
 HUGE_NODES = 400_000
+LONG_ROWS = 10
 _FILES = {"quick": ("paper", "quick"), "paper": ("paper",), "tuned": ("tuned",)}
 # By nodes, edges, feature columns and the sum of squared degrees. So a graph is known however it
 # was loaded, and in whatever order its nodes come.
@@ -55,14 +57,22 @@ def _family(file: str, method: str) -> list[dict[str, Any]]:
     return family
 
 
+def _has_long_rows(graph: "Graph") -> bool:
+    if graph.features is None:
+        return False
+    rows = graph.features[:: max(1, graph.num_nodes // 1000)]
+    return bool((rows * rows).sum() > LONG_ROWS**2 * rows.shape[0])
+
+
 def tables(preset: str, method: str, task: str, graph: "Graph") -> list[dict[str, Any]]:
     """Those that apply, the weakest first."""
     is_tuned = method in _entries("tuned")
     size = "huge" if graph.num_nodes > HUGE_NODES else ""
+    rows = "long-rows" if _has_long_rows(graph) else ""
     return [
         member[key]
         for file in _FILES["quick" if preset == "tuned" and not is_tuned else preset]
-        for key in ("default", task, size, known_as(graph))
+        for key in ("default", task, size, rows, known_as(graph))
         for member in _family(file, method)
         if key in member
     ]
