@@ -113,6 +113,14 @@ class Graph:
         return np.bincount(self.edges.ravel(), minlength=self.num_nodes)
 
     @cached_property
+    def row_length(self) -> float:
+        """The root mean square length of about 1,000 feature rows. 0 without features."""
+        if self.features is None:
+            return 0
+        rows = self.features[:: max(1, self.num_nodes // 1000)]
+        return float((rows * rows).sum() / rows.shape[0]) ** 0.5
+
+    @cached_property
     def signature(self) -> tuple[int, int, int, int]:
         """Numbers that all but identify a graph, whatever its source and its order of nodes."""
         width = 0 if self.features is None else self.features.shape[1]

@@ -57,18 +57,11 @@ def _family(file: str, method: str) -> list[dict[str, Any]]:
     return family
 
 
-def _has_long_rows(graph: "Graph") -> bool:
-    if graph.features is None:
-        return False
-    rows = graph.features[:: max(1, graph.num_nodes // 1000)]
-    return bool((rows * rows).sum() > LONG_ROWS**2 * rows.shape[0])
-
-
 def tables(preset: str, method: str, task: str, graph: "Graph") -> list[dict[str, Any]]:
     """Those that apply, the weakest first."""
     is_tuned = method in _entries("tuned")
     size = "huge" if graph.num_nodes > HUGE_NODES else ""
-    rows = "long-rows" if _has_long_rows(graph) else ""
+    rows = "long-rows" if graph.row_length > LONG_ROWS else ""
     return [
         member[key]
         for file in _FILES["quick" if preset == "tuned" and not is_tuned else preset]
