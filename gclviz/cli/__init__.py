@@ -2,8 +2,6 @@
 torch only inside `run`, so that `--help` is instant."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -42,7 +40,6 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     tune_process()
-    atexit.register(gc.freeze)  # or it would end by looking through all of torch for cycles
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     # A Windows pipe cannot encode τ. A stand-in character is better than a crash.
