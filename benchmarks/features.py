@@ -51,7 +51,7 @@ def views(name: str) -> Iterator[Row]:
     yield once("A change, at 1 seed", lambda: gclviz.intervene(run, hotspots, "mask-features", 1))
     yield once("Clusters", lambda: run.clusters().nodes)
     yield once("Layout", lambda: layout_of(graph))
-    umap_process.warm_up()  # as the dashboard does when it starts
+    umap_process.wait_until_ready()  # as the dashboard does when it starts
     yield once("UMAP", run.umap)
     pdf = path.with_suffix(".pdf")
     yield once("A map as PDF", lambda: gclviz.save_figure(gclviz.plot(run, "conflict"), pdf))

@@ -9,7 +9,7 @@ from gclviz.analysis.kept_maps import kept, map_path
 from gclviz.analysis.memo import memoised
 from gclviz.analysis.snapshot import Snapshot, directions
 from gclviz.ops.device import to_numpy, to_tensor
-from gclviz.ops.neighbours import nearest
+from gclviz.ops.neighbours import nearly_nearest
 from gclviz.ops.progress import part
 from gclviz.ops.sampling import permutation, seeded, uniform
 
@@ -76,17 +76,18 @@ def _fitted_umap(snapshot: Snapshot, later: Snapshot | None) -> np.ndarray:
     start = pca_of(snapshot) if later is None else umap_of(later)
     fitted = permutation(len(points), seeded(0, points.device))[:UMAP_FIT_NODES].sort().values
     with part(0, 3):
-        similarity, neighbours = nearest(points[fitted], min(UMAP_NEIGHBOURS, len(fitted) - 1))
+        count = min(UMAP_NEIGHBOURS, len(fitted) - 1)
+        similarity, neighbours = nearly_nearest(points[fitted], count)
     xy = umap_process.embed(
         to_numpy(neighbours),
         to_numpy((1 - similarity).clamp(min=0)),
         start[to_numpy(fitted)],
-        epochs=200 if later is None and len(fitted) < 10_000 else 80,
+        epochs=200 if later is None else 80,
     )
     if len(fitted) < len(points):
         reduced = principal_components(points, 32)
         with part(2, 3):
-            among = nearest(reduced[fitted], 3, reduced)[1]
+            among = nearly_nearest(reduced[fitted], 3, reduced)[1]
         placed = to_tensor(xy, points.device)[among].median(1).values
         xy = to_numpy(placed.index_copy_(0, fitted, to_tensor(xy, points.device)))
     return aligned(xy, start)

@@ -21,37 +21,53 @@ _turn = threading.Lock()
 _child: "subprocess.Popen[bytes] | None" = None
 
 
+def start() -> None:
+    """Have the child load and compile now, so that the first map does not wait for that."""
+    with _turn:
+        _running_child()
+
+
+def wait_until_ready() -> None:
+    embed(*_ring(32))
+
+
 def embed(
     neighbours: np.ndarray, distances: np.ndarray, start: np.ndarray, epochs: int
 ) -> np.ndarray:
     """UMAP of a k-nearest-neighbour graph, from the layout `start`."""
     global _child
     with _turn:
-        if _child is None or _child.poll() is not None:
-            _child = subprocess.Popen(
-                [sys.executable, "-P", __file__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            )
-        assert _child.stdin is not None and _child.stdout is not None
+        child = _running_child()
+        assert child.stdin is not None and child.stdout is not None
         try:
-            pickle.dump((neighbours, distances, start, epochs), _child.stdin)
-            _child.stdin.flush()
-            return pickle.load(_child.stdout)  # from our own child, never from a user
+            pickle.dump((neighbours, distances, start, epochs), child.stdin)
+            child.stdin.flush()
+            return pickle.load(child.stdout)  # from our own child, never from a user
         except BaseException as error:
-            _child.kill()  # or its late answer would be taken for the next request's
+            child.kill()  # or its late answer would be taken for the next request's
             _child = None
             if isinstance(error, EOFError | OSError):
                 raise GclvizError("UMAP stopped unexpectedly. Its log has the cause.") from error
             raise
 
 
-def warm_up() -> None:
-    """Have numba compile now, so that the first real map does not wait for it."""
-    ring = (np.arange(32)[:, None] + np.arange(5)) % 32
-    distances = np.tile(np.arange(5, dtype=np.float32), (32, 1))
-    embed(ring, distances, np.random.default_rng(0).random((32, 2), np.float32), epochs=11)
+def _running_child() -> "subprocess.Popen[bytes]":
+    global _child
+    if _child is None or _child.poll() is not None:
+        _child = subprocess.Popen(
+            [sys.executable, "-P", __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+    return _child
+
+
+def _ring(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """A request that takes no time but the compiler's."""
+    neighbours = (np.arange(size)[:, None] + np.arange(5)) % size
+    distances = np.tile(np.arange(5, dtype=np.float32), (size, 1))
+    return neighbours, distances, np.random.default_rng(0).random((size, 2), np.float32), 11
 
 
 def _fit(neighbours: np.ndarray, distances: np.ndarray, start: np.ndarray, epochs: int) -> Any:
@@ -64,6 +80,7 @@ def _fit(neighbours: np.ndarray, distances: np.ndarray, start: np.ndarray, epoch
         init=start,
         n_epochs=epochs,
         min_dist=0.3,
+        optimizer="adam",  # several times quicker than the default, and repeatable on any threads
         random_state=0,
     )
     return np.nan_to_num(model.fit_transform(start))
@@ -79,6 +96,8 @@ def _serve() -> None:
     warnings.simplefilter("ignore")
     gc.set_threshold(100_000)  # or the imports spend much of their time looking for cycles
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    for size in (32, 1100):  # umap-learn has other kernels above 1,024 points
+        _fit(*_ring(size))
     try:
         while True:
             pickle.dump(_fit(*pickle.load(sys.stdin.buffer)), answers)

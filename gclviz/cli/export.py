@@ -2,8 +2,6 @@
 
 import argparse
 import sys
-import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -79,24 +77,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, ("tau", "delta", "k", "clusters"))
 
 
-def _start_umap() -> None:
-    """UMAP's process takes as long to start as this one takes to import torch."""
-    from gclviz.analysis import umap_process
-
-    def warm_up() -> None:
-        with suppress(GclvizError):  # the figure that needs it will say so
-            umap_process.warm_up()
-
-    threading.Thread(target=warm_up, daemon=True).start()
-
-
 def run(arguments: argparse.Namespace) -> None:
     options = chosen_settings(arguments)
     options |= {
         name: getattr(arguments, name) for name in ("on", "column", "epoch", "node", "colour")
     }
     if {"report", "figures"} & set(arguments.what) or not (arguments.what or arguments.figure):
-        _start_umap()
+        from gclviz.analysis import umap_process
+
+        umap_process.start()  # it takes about as long as this process takes to import torch
     from gclviz.export.graph_files import GRAPH_FORMATS
     from gclviz.export.tables import TABLE_FORMATS, TABLES, tables_of
     from gclviz.export.vector.files import FIGURE_FORMATS

@@ -34,5 +34,5 @@ def run(arguments: argparse.Namespace) -> None:
                 raise GclvizError(message)
             print(f"{job.run.title} is trained. Whoever asks for it gets it at once.", flush=True)
     print("Warming UMAP, which can take a minute the first time.", flush=True)
-    umap_process.warm_up()
+    umap_process.wait_until_ready()
     print("Ready.")

@@ -3,9 +3,6 @@
 import gc
 import sys
 import threading
-from contextlib import suppress
-
-from gclviz.errors import GclvizError
 
 # Two threads that import at once can each get the other's half-made modules, so all wait for this.
 _loaded = threading.Event()
@@ -24,29 +21,28 @@ def start(is_room: bool) -> None:
 def _load(is_room: bool) -> None:
     gc.disable()  # a third of an import's time would go to looking through what it has made
     try:
+        from gclviz.analysis import umap_process
+
+        umap_process.start()  # on another core, while this one imports torch
         import gclviz.ui.train.live  # noqa: F401
         from gclviz.jobs.scheduler import JOBS, Call
         from gclviz.storage.owners import HOST
 
-        JOBS.submit(Call("slow", _warm_up, is_room), HOST)
+        if is_room:
+            JOBS.submit(Call("slow", _train_lessons), HOST)
     finally:
         gc.freeze()  # collections then skip the libraries' millions of objects
         gc.enable()
         _loaded.set()
 
 
-def _warm_up(is_room: bool) -> None:
-    from gclviz.analysis import umap_process
+def _train_lessons() -> None:
     from gclviz.jobs.scheduler import JOBS
+    from gclviz.lessons import course, training
     from gclviz.storage.owners import HOST
 
-    with suppress(GclvizError):  # the page that needs it will say so
-        umap_process.warm_up()
-    if is_room:
-        from gclviz.lessons import course, training
-
-        for groups in course.default_trainings():  # one at a time, so that visitors go between
-            JOBS.submit(training.Training(groups), HOST).result()
+    for groups in course.default_trainings():  # one at a time, so that visitors go between
+        JOBS.submit(training.Training(groups), HOST).result()
 
 
 def stop() -> None:
