@@ -10,4 +10,20 @@ window.gclvizLoadPlotly = () =>
     };
     document.head.append(script);
   }));
-window.gclvizLoadPlotly().catch(() => {}); // a chart that needs it tries again, and says so
+
+window
+  .gclvizLoadPlotly()
+  .then((Plotly) => requestIdleCallback(() => gclvizRehearse(Plotly)))
+  .catch(() => {}); // a chart that needs it tries again, and says so
+
+// A first map compiles plotly's code and shaders. A page that has no chart yet does that unseen.
+async function gclvizRehearse(Plotly) {
+  if (document.querySelector(".gcl-chart")) return;
+  const plot = document.body.appendChild(document.createElement("div"));
+  plot.style = "position: fixed; visibility: hidden";
+  const marker = { color: [0, 1], showscale: true };
+  const points = { type: "scattergl", mode: "markers", x: [0, 1], y: [0, 1], marker };
+  await Plotly.newPlot(plot, [points], { width: 200, height: 200, annotations: [{ text: "a" }] });
+  Plotly.purge(plot);
+  plot.remove();
+}
