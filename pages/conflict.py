@@ -43,7 +43,7 @@ with st.container(horizontal=True, gap="medium"):
 
 values, conflict = views.hotness(view), views.conflict(view)
 scene = Scene(graph, session.selection, values)
-xy, projection = views.layout(graph), views.projection(session, view)
+xy = views.layout(graph)
 own_colours, selection = views.colouring(view, None), session.selection
 
 
@@ -63,6 +63,7 @@ left, right = st.columns([5, 3] if xy is graph.positions else [12, 13])
 with left:
     views.live_chart(session, "graph", view, on_the_graph, live, MAPS)
 with right:
+    projection = views.projection(session, view)  # while the browser paints the first map
     views.live_chart(session, "embedding", view, on_the_embeddings, live, MAPS)
 
 answers = work.compute("Holding the map against its nulls", findings, view)

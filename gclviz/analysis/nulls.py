@@ -18,17 +18,19 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float:
     return float(ranks.corr().iloc[0, 1])
 
 
-def _gcn_weights(graph: Graph, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _gcn_weights(
+    graph: Graph, source: np.ndarray, target: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     scale = to_numpy(whole_graph(graph).scale)
-    return scale[pairs[:, 0]] * scale[pairs[:, 1]] * weights
+    return scale[source] * scale[target] * weights
 
 
 @memoised
 def _degree_scores(graph: Graph, k: int) -> np.ndarray:
     """Ascending. With constant embeddings, GGSL ranks its candidates by S_ij alone."""
     pairs = candidates_of(graph, k).pairs
-    ends = np.stack([to_numpy(pairs.source), to_numpy(pairs.target)], axis=1)
-    return np.sort(_gcn_weights(graph, ends, to_numpy(pairs.weight)))
+    source, target, weights = map(to_numpy, (pairs.source, pairs.target, pairs.weight))
+    return np.sort(_gcn_weights(graph, source, target, weights))
 
 
 def picked_by_degree(learned: LearnedGraph, k: int) -> int:
@@ -43,7 +45,8 @@ def picked_by_degree(learned: LearnedGraph, k: int) -> int:
     low, high = scores[-size] * (1 - 1e-5), scores[-size] * (1 + 1e-5)
     first_tied, first_sure = np.searchsorted(scores, [low, high])
     chance = (size - (len(scores) - first_sure)) / (first_sure - first_tied)
-    own = _gcn_weights(graph, learned.edges, learned.ranking.base_weights[:size])
+    source, target = learned.edges.T
+    own = _gcn_weights(graph, source, target, learned.ranking.base_weights[:size])
     return round(
         np.count_nonzero(own >= high) + chance * np.count_nonzero((own >= low) & (own < high))
     )

@@ -25,7 +25,7 @@ from gclviz.nn.inputs import adjacency_of
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.device import pick_device, to_numpy
 from gclviz.ops.progress import part
-from gclviz.ops.sorting import largest
+from gclviz.ops.sorting import descending, largest
 from gclviz.ops.sparse import pair_dots
 
 STATUSES = ("kept", "added", "dropped")
@@ -90,7 +90,7 @@ def _ranking(candidates: Candidates, scores: Tensor, count: int) -> Ranking:
     best = largest(scores, count if len(scores) > WHOLE_RANKING else len(scores))
     listed = is_edge.index_fill(0, best, True).nonzero()[:, 0]
     pairs, scores = candidates.pairs.subset(listed), scores.index_select(0, listed)
-    order = scores.argsort(descending=True, stable=True)
+    order = descending(scores)
     ends = torch.stack([pairs.source.int(), pairs.target.int()], 1)
     columns = ends, scores, pairs.weight, is_edge.index_select(0, listed)
     ranked, ranked_scores, weights, flags = (to_numpy(column[order]) for column in columns)

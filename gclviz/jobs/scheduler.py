@@ -18,7 +18,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
-from gclviz.analysis.memo import key_of
+from gclviz.analysis.memo import is_cached, key_of
 from gclviz.errors import GclvizError
 from gclviz.ops.device import memory_errors
 from gclviz.ops.progress import listener
@@ -81,6 +81,14 @@ class Call[T](Job):
         self.partial: Any = None  # what it last gave to `publish`
         self.has_news = threading.Event()
 
+    @property
+    def is_cached(self) -> bool:
+        return is_cached(self._function, *self._args)
+
+    def at_once(self) -> T:
+        """In this thread, for a result that is cached."""
+        return self._function(*self._args)
+
     def step(self) -> bool:
         listener.set(self.report)
         _current.set(self)
@@ -88,7 +96,7 @@ class Call[T](Job):
             return self.advance()
 
     def advance(self) -> bool:
-        self._value = self._function(*self._args)
+        self._value = self.at_once()
         return False
 
     def report(self, fraction: float) -> None:

@@ -22,6 +22,12 @@ def sort_with_order(keys: Tensor, bound: int) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(packed), torch.from_numpy(order)
 
 
+def descending(values: Tensor) -> Tensor:
+    """The stable order of float32 values that are not negative, from the largest down."""
+    # Such floats sort as their bits do.
+    return sort_with_order(~values.view(torch.int32) & 2**31 - 1, 2**31)[1]
+
+
 def largest(values: Tensor, count: int) -> Tensor:
     """The positions of the `count` largest values, ascending, which keeps later gathers local."""
     count = min(count, len(values))

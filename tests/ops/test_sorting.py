@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from gclviz.ops.sampling import seeded, survivors
-from gclviz.ops.sorting import largest, sort_with_order
+from gclviz.ops.sorting import descending, largest, sort_with_order
 from tests.samples import CPU
 
 
@@ -33,3 +33,9 @@ def test_every_position_survives_equally_often():
     kept = torch.stack([survivors(10, 0.3, generator) for _ in range(2000)])
     assert kept.shape == (2000, 7)
     assert (kept.flatten().bincount() / 2000).numpy() == pytest.approx(0.7, abs=0.04)
+
+
+def test_descending_is_torchs_stable_order():
+    drawn = torch.rand(500, generator=torch.Generator().manual_seed(0))
+    values = torch.cat([drawn, drawn.round(decimals=1), drawn**60, torch.tensor([torch.nan])])
+    assert torch.equal(descending(values), values.argsort(descending=True, stable=True))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gclviz.analysis.memo import is_cached
 from gclviz.errors import GclvizError
 from gclviz.figures.latex import with_breaks
 from gclviz.lessons import markup, text, training
@@ -24,9 +23,7 @@ def slide_of(step: Step, values: Values) -> tuple[Slide, bool]:
     runs = None
     if step.trains is not None:
         groups = call(step.trains, values)
-        if is_cached(training.train, groups):
-            runs = training.train(groups)
-        elif (runs := work.result_of("Training", training.Training(groups))) is None:
+        if (runs := work.result_of("Training", training.Training(groups))) is None:
             runs = training.so_far(groups, work.so_far("Training", _FIRST_LOOK_SECONDS))
             shown = runs.token
             work.rerun_when(lambda: training.so_far(groups, work.so_far("Training")).token != shown)

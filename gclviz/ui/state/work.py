@@ -14,7 +14,7 @@ from gclviz.ui.state import visitors
 from gclviz.ui.text import Halt, plain
 
 _QUIET_SECONDS = 0.8  # quicker work shows no progress
-_POLL_SECONDS = 0.4
+_POLL_SECONDS, _GLANCE_SECONDS = 0.4, 0.02
 
 
 @dataclass(eq=False)
@@ -97,18 +97,24 @@ def compute[T](label: str, function: Callable[..., T], *args: Any) -> T:
     return job.result()
 
 
-def eventually[T](label: str, function: Callable[..., T], *args: Any) -> T | None:
-    """None for now. The page reruns when the result is there."""
-    if is_cached(function, *args):
-        return function(*args)
-    return result_of(label, Call("slow", function, *args))
+def eventually[T](
+    label: str, function: Callable[..., T], *args: Any, patience: float = 0
+) -> T | None:
+    """None for now. The page reruns when the result is there.
+
+    The rerun that starts the work waits `patience` seconds for it.
+    """
+    return result_of(label, Call("slow", function, *args), patience)
 
 
-def result_of[T](label: str, wanted: Call[T]) -> T | None:
+def result_of[T](label: str, wanted: Call[T], patience: float = 0) -> T | None:
     """As `eventually`, for a job of any kind."""
+    if wanted.is_cached:
+        return wanted.at_once()
+    earlier = _waiting().held.get(label)
     if (job := _job(label, wanted)) is None:
         return None
-    if job.done.wait(0.02):
+    if job.done.wait(_GLANCE_SECONDS + patience * (job is not earlier)):
         return job.result()
     _waiting().pending.append(label)
     return None

@@ -29,6 +29,9 @@ from gclviz.ui.widgets.chart import chart
 from gclviz.ui.widgets.heading import heading
 from gclviz.ui.widgets.offers import offer_training, trained_run
 
+# A small graph's UMAP comes sooner than a browser could paint a PCA in its place.
+_QUICK_UMAP_NODES, _UMAP_SECONDS = 5000, 0.8
+
 
 def current_view(run: Run, on: str = "original", epoch: int | None = None) -> RunView:
     """The run as the visitor's choices stand. It draws nothing."""
@@ -155,7 +158,8 @@ def projection(session: Session, view: RunView) -> Projection:
         why = " UMAP follows once training pauses or ends."
     else:
         snapshots = (last,) if snapshot is last else (snapshot, last)
-        wait = work.compute if has_umap(*snapshots) else work.eventually
+        patience = _UMAP_SECONDS * (view.graph.num_nodes <= _QUICK_UMAP_NODES)
+        wait = work.compute if has_umap(*snapshots) else partial(work.eventually, patience=patience)
         if (xy := wait("UMAP", umap_of, *snapshots)) is not None:
             return Projection(xy, "UMAP", collapse_note(snapshot))
         why = " UMAP is not ready yet."
