@@ -4,6 +4,8 @@ import gc
 import sys
 import threading
 
+from gclviz.files import home
+
 # Two threads that import at once can each get the other's half-made modules, so all wait for this.
 _loaded = threading.Event()
 _loaded.set()
@@ -23,11 +25,14 @@ def _load(is_room: bool) -> None:
     try:
         from gclviz.analysis import umap_process
 
-        umap_process.start()  # on another core, while this one imports torch
+        # Starting it delays the first page by half a second, which only a run to map can repay.
+        if (home() / "runs").is_dir():
+            umap_process.start()
         import gclviz.ui.train.live  # noqa: F401
         from gclviz.jobs.scheduler import JOBS, Call
         from gclviz.storage.owners import HOST
 
+        umap_process.start()
         if is_room:
             JOBS.submit(Call("slow", _train_lessons), HOST)
     finally:
