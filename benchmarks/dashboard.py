@@ -5,11 +5,15 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gclviz
 from benchmarks.graphs import build
 from benchmarks.measure import Case, Row, Target, among, peak_gb
 from gclviz.files import home
+
+if TYPE_CHECKING:
+    from benchmarks.driver import Visitor
 
 GRAPHS = ("cora", "pubmed", "200k", "star")
 _SLIDER_SECONDS = {"cora": 0.15, "pubmed": 0.4, "200k": 1.5}
@@ -21,6 +25,7 @@ _PAINTED = '[data-chart="{}"][data-paints]'
 # What shows that each page is open. The last ones have no chart of a single classifying run.
 _PAGES = {
     "Conflict": _PAINTED.format("graph"),
+    "Health": ':text("The checks read training")',
     "Edges": _PAINTED.format("edges"),
     "Embeddings": _PAINTED.format("embedding"),
     "Clusters": _PAINTED.format("prototypes"),
@@ -100,6 +105,7 @@ def pages(name: str) -> Iterator[Row]:
             yield Row(
                 f"{label} slider to paint", statistics.median(moves), target=target, note=note
             )
+        yield from _on_conflict(visitor)
         limit = Target(gb=_MEMORY_GB[name]) if name in _MEMORY_GB else None
         yield Row(
             "The server's peak over all of this", gb=peak_gb(server.process.pid), target=limit
@@ -114,6 +120,21 @@ def pages(name: str) -> Iterator[Row]:
         visitor.page.wait_for_selector(f"{_PAINTED.format('embedding')}:has-text('UMAP of the')")
         seconds = time.perf_counter() - started
         yield Row("After a restart, Conflict with both maps", seconds, target=Target(seconds=1.5))
+
+
+def _on_conflict(visitor: "Visitor") -> Iterator[Row]:
+    visitor.open("/conflict", "graph")
+    page = visitor.page
+    started = time.perf_counter()
+    page.get_by_role("textbox", name="Selection").fill("7")
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".st-key-card h4:not(:has-text('the top hotspot'))")
+    yield Row("Select a node, to its card", time.perf_counter() - started)
+    visitor.settle()
+    started = time.perf_counter()
+    page.get_by_text("gradient", exact=True).first.click()
+    page.wait_for_selector(f"{_PAINTED.format('graph')} .gcl-title:has-text('gradient')")
+    yield Row("Colour by gradient conflict", time.perf_counter() - started)
 
 
 def many_runs(name: str) -> Iterator[Row]:

@@ -58,11 +58,14 @@ def views(name: str) -> Iterator[Row]:
     yield once("Save", lambda: run.save(path))
     yield once("Open", lambda: gclviz.open_run(path))
     path.unlink()
-    yield once("Export edges as CSV", lambda: table_bytes(table(run, "edges")))
+    csv, graphml = path.with_suffix(".csv"), path.with_suffix(".graphml")
+    yield once("Export edges as CSV", lambda: csv.write_bytes(table_bytes(table(run, "edges"))))
     yield once(
         "Export embeddings as Parquet", lambda: table_bytes(table(run, "embeddings"), "parquet")
     )
-    yield once("Export GraphML", lambda: graph_bytes(run))
+    yield once("Export GraphML", lambda: graphml.write_bytes(graph_bytes(run)))
+    yield once("Read that CSV", lambda: gclviz.load(csv))
+    yield once("Read that GraphML", lambda: gclviz.load(graphml))
 
 
 def methods(name: str) -> Iterator[Row]:

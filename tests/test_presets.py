@@ -94,6 +94,6 @@ def test_only_the_default_preset_narrows_regcl_for_a_huge_graph(monkeypatch):
 
 def test_long_feature_rows_are_scaled_where_they_would_kill_the_encoder(real_data):
     photo, cora = gclviz.load("photo"), gclviz.load("cora")
-    assert gclviz.train(photo, "gae", epochs=80).metrics["val_accuracy"] > 0.5  # else 0.25
+    assert gclviz.train(photo, "gae", epochs=120).metrics["val_accuracy"] > 0.8
     assert resolve_settings("clusterscl", photo, {}).feature_scaling == "unit"
     assert resolve_settings("clusterscl", cora, {}).feature_scaling == "none"
