@@ -65,7 +65,8 @@ def views(name: str) -> Iterator[Row]:
     )
     yield once("Export GraphML", lambda: graphml.write_bytes(graph_bytes(run)))
     yield once("Read that CSV", lambda: gclviz.load(csv))
-    yield once("Read that GraphML", lambda: gclviz.load(graphml))
+    if graph.num_nodes <= _SLOW_NODES:  # a larger one is past the readers' limit on markup
+        yield once("Read that GraphML", lambda: gclviz.load(graphml))
 
 
 def methods(name: str) -> Iterator[Row]:

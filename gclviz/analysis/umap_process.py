@@ -17,6 +17,7 @@ import numpy as np
 
 from gclviz.errors import GclvizError
 
+is_ready = threading.Event()  # once it has answered, a fit waits for no import or compiler
 _turn = threading.Lock()
 _child: "subprocess.Popen[bytes] | None" = None
 
@@ -42,13 +43,15 @@ def embed(
         try:
             pickle.dump((neighbours, distances, start, epochs), child.stdin)
             child.stdin.flush()
-            return pickle.load(child.stdout)  # from our own child, never from a user
+            xy = pickle.load(child.stdout)  # from our own child, never from a user
         except BaseException as error:
             child.kill()  # or its late answer would be taken for the next request's
             _child = None
             if isinstance(error, EOFError | OSError):
                 raise GclvizError("UMAP stopped unexpectedly. Its log has the cause.") from error
             raise
+    is_ready.set()
+    return xy
 
 
 def _running_child() -> "subprocess.Popen[bytes]":

@@ -3,7 +3,9 @@
 import gc
 import sys
 import threading
+from contextlib import suppress
 
+from gclviz.errors import GclvizError
 from gclviz.files import home
 
 # Two threads that import at once can each get the other's half-made modules, so all wait for this.
@@ -32,22 +34,25 @@ def _load(is_room: bool) -> None:
         from gclviz.jobs.scheduler import JOBS, Call
         from gclviz.storage.owners import HOST
 
-        umap_process.start()
-        if is_room:
-            JOBS.submit(Call("slow", _train_lessons), HOST)
+        JOBS.submit(Call("slow", _warm_up, is_room), HOST)
     finally:
         gc.freeze()  # collections then skip the libraries' millions of objects
         gc.enable()
         _loaded.set()
 
 
-def _train_lessons() -> None:
+def _warm_up(is_room: bool) -> None:
+    from gclviz.analysis import umap_process
     from gclviz.jobs.scheduler import JOBS
-    from gclviz.lessons import course, training
     from gclviz.storage.owners import HOST
 
-    for groups in course.default_trainings():  # one at a time, so that visitors go between
-        JOBS.submit(training.Training(groups), HOST).result()
+    with suppress(GclvizError):  # the page that needs it will say so
+        umap_process.wait_until_ready()
+    if is_room:
+        from gclviz.lessons import course, training
+
+        for groups in course.default_trainings():  # one at a time, so that visitors go between
+            JOBS.submit(training.Training(groups), HOST).result()
 
 
 def stop() -> None:

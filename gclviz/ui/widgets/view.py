@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from gclviz.analysis import umap_process
 from gclviz.analysis.clusters import Clusters
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
@@ -158,7 +159,8 @@ def projection(session: Session, view: RunView) -> Projection:
         why = " UMAP follows once training pauses or ends."
     else:
         snapshots = (last,) if snapshot is last else (snapshot, last)
-        patience = _UMAP_SECONDS * (view.graph.num_nodes <= _QUICK_UMAP_NODES)
+        is_quick = umap_process.is_ready.is_set() and view.graph.num_nodes <= _QUICK_UMAP_NODES
+        patience = _UMAP_SECONDS if is_quick else 0
         wait = work.compute if has_umap(*snapshots) else partial(work.eventually, patience=patience)
         if (xy := wait("UMAP", umap_of, *snapshots)) is not None:
             return Projection(xy, "UMAP", collapse_note(snapshot))
