@@ -86,7 +86,7 @@ class Call[T](Job):
         return is_cached(self._function, *self._args)
 
     def at_once(self) -> T:
-        """In this thread, for a result that is cached."""
+        """The call itself, in this thread."""
         return self._function(*self._args)
 
     def step(self) -> bool:

@@ -114,7 +114,8 @@ def result_of[T](label: str, wanted: Call[T], patience: float = 0) -> T | None:
     earlier = _waiting().held.get(label)
     if (job := _job(label, wanted)) is None:
         return None
-    if job.done.wait(_GLANCE_SECONDS + patience * (job is not earlier)):
+    is_new = job is not earlier
+    if job.done.wait(_GLANCE_SECONDS + (patience if is_new else 0)):
         return job.result()
     _waiting().pending.append(label)
     return None
