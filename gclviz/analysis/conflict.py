@@ -1,6 +1,6 @@
 """Conflict as tables: a row per node, and a row per anchor and neighbour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -137,7 +137,8 @@ def measure_conflict(
     tau: float,
     exact_nodes: int = EXACT_NODES,
 ) -> Conflict:
-    return conflict_of(InfoNCE(u, v, tau, graphs, summation_for(u, exact_nodes)), exact_nodes)
+    how = replace(summation_for(u, exact_nodes), first_view_only=True)
+    return conflict_of(InfoNCE(u, v, tau, graphs, how), exact_nodes)
 
 
 @torch.no_grad()

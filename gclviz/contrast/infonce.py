@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from gclviz.contrast.sums import EXACT, Summation, far_sums
+from gclviz.contrast.sums import EXACT, Summation, far_sums, first_far_sums
 from gclviz.errors import GclvizError
 from gclviz.ops.adjacency import Adjacency
 from gclviz.ops.dense import LOG2_E
@@ -76,6 +76,9 @@ class InfoNCE:
             self.far = torch.stack(rest, 1).clamp(min=0).expand(-1, 2)
         elif equal:
             self.far = 2 * far_sums(u[:, None], self.near, tau, how).expand(-1, 2)
+        elif how.first_view_only:
+            first = first_far_sums(u, v, self.near, tau, how)
+            self.far = torch.stack([first, torch.full_like(first, torch.nan)], 1)
         else:
             self.far = far_sums(torch.stack([u, v], 1), self.near, tau, how)
 

@@ -43,6 +43,7 @@ class Summation:
     discount: Discount | None = None
     spared: Adjacency | None = None  # pairs that are not each other's negatives
     anchors: Tensor | None = None  # the nodes whose loss counts; None for all
+    first_view_only: bool = False  # for measuring: no gradient, and the second view's Z is NaN
 
     @property
     def estimated(self) -> bool:
@@ -60,30 +61,51 @@ def far_sums(h: Tensor, near: Pattern, tau: float, how: Summation = EXACT) -> Te
     return _FarSums.apply(h, near, tau, how, torch.is_grad_enabled() and h.requires_grad)
 
 
+@torch.no_grad()
+def first_far_sums(u: Tensor, v: Tensor, near: Pattern, tau: float, how: Summation) -> Tensor:
+    """`far_sums` for u's anchors alone, which need no similarities within v. It is (N,)."""
+    within, across = (_Tiles(u[:, None], near, tau, how, others) for others in (None, v[:, None]))
+    return within.sums()[0].add_(across.sums()[0])
+
+
 def tile_side(device: torch.device) -> int:
     small = device.type == "cuda" and torch.cuda.get_device_properties(device).total_memory < 2**34
     return TILE[device.type] // (2 if small else 1)
 
 
-class _Tiles:
-    """The matrix of exp(similarity / τ), with a row per view of each node, and near pairs at 0."""
+def _scaled(h: Tensor, factor: float, dtype: torch.dtype | None) -> Tensor:
+    scaled, step = h.new_empty(h.shape, dtype=dtype or h.dtype), 8 * tile_side(h.device)
+    for part, place in zip(h.split(step), scaled.split(step), strict=True):
+        torch.mul(part, factor, out=place)  # in parts: the product is first made wide
+    return scaled
 
-    def __init__(self, h: Tensor, near: Pattern, tau: float, how: Summation) -> None:
+
+class _Tiles:
+    """The matrix of exp(similarity / τ), with a row per view of each node, and near pairs at 0.
+
+    The columns are those of `others`, if it is given, and else of `h` again.
+    """
+
+    def __init__(
+        self, h: Tensor, near: Pattern, tau: float, how: Summation, others: Tensor | None = None
+    ) -> None:
         nodes, self.views, width = h.shape
-        self.symmetric, self.factor = how.sample is None, (LOG2_E / tau) ** 0.5
-        scaled, side = h.new_empty(h.shape, dtype=how.dtype or h.dtype), tile_side(h.device)
-        for part, place in zip(h.split(8 * side), scaled.split(8 * side), strict=True):
-            torch.mul(part, self.factor, out=place)  # in parts: the product is first made wide
-        self.rows = self.columns = scaled.view(-1, width)
+        self.symmetric = how.sample is None and others is None
+        self.factor, self.dtype = (LOG2_E / tau) ** 0.5, h.dtype
+        self.rows = self.columns = _scaled(h, self.factor, how.dtype).view(-1, width)
+        if not self.symmetric:
+            columns = h if others is None else others
+            columns = columns if how.sample is None else columns[how.sample]
+            self.columns = _scaled(columns, self.factor, how.dtype).view(-1, width)
+        self.scale = len(self.rows) / len(self.columns)  # how many nodes a column stands for
         row, col = near.row, near.col
         if how.sample is not None:
-            self.columns = scaled[how.sample].view(-1, width)
             slot = row.new_full((nodes,), -1)
             slot[how.sample] = torch.arange(len(how.sample), device=h.device)
             drawn = (slot >= 0).index_select(0, col).nonzero()[:, 0]
             row, col = row[drawn], slot[col[drawn]]
         # Nodes a side. Where there are few columns, a tile takes more rows.
-        side //= self.views
+        side = tile_side(h.device) // self.views
         self.wide = side if self.symmetric else min(side, len(self.columns) // self.views)
         self.high = side * (side // self.wide)
         self.down = -(-nodes // self.high)
@@ -130,6 +152,20 @@ class _Tiles:
             tile *= by_cluster[:, columns].index_select(0, cluster_of_row[rows])
         return tile
 
+    def sums(self, room: int = 0) -> tuple[Tensor, dict[int, Tensor]]:
+        """Each row's sum, and as many tiles as fit into `room` bytes."""
+        sums, kept = self.rows.new_zeros(len(self.rows), dtype=self.dtype), {}
+        for number, rows, columns in self:
+            tile = self.compute(number, rows, columns)
+            # torch adds bfloat16 up in float32, and rounds once at the end.
+            sums[rows].add_(tile.sum(1))
+            if self.symmetric and rows != columns:
+                sums[columns].add_(tile.sum(0))
+            room -= tile.nbytes
+            if room >= 0:
+                kept[number] = tile
+        return sums * self.scale, kept
+
 
 class _FarSums(torch.autograd.Function):
     """With the (N · views, D) rows h, and F = exp(h hᵀ / τ) on the far pairs: F 1 forward, and
@@ -140,25 +176,14 @@ class _FarSums(torch.autograd.Function):
         ctx: Any, h: Tensor, near: Pattern, tau: float, how: Summation, differentiate: bool
     ) -> Tensor:
         tiles = _Tiles(h, near, tau, how)
-        sums = h.new_zeros(len(tiles.rows))
-        kept, room = {}, KEPT_BYTES[h.device.type] if differentiate else 0
-        for number, rows, columns in tiles:
-            tile = tiles.compute(number, rows, columns)
-            # torch adds bfloat16 up in float32, and rounds once at the end.
-            sums[rows].add_(tile.sum(1))
-            if tiles.symmetric and rows != columns:
-                sums[columns].add_(tile.sum(0))
-            room -= tile.nbytes
-            if room >= 0:
-                kept[number] = tile
-        ctx.tiles, ctx.kept, ctx.tau, ctx.sample = tiles, kept, tau, how.sample
-        ctx.scale = len(tiles.rows) / len(tiles.columns)
-        return sums.view(h.shape[:2]) * ctx.scale
+        sums, ctx.kept = tiles.sums(KEPT_BYTES[h.device.type] if differentiate else 0)
+        ctx.tiles, ctx.tau, ctx.sample = tiles, tau, how.sample
+        return sums.view(h.shape[:2])
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         tiles: _Tiles = ctx.tiles
-        weight = (grad.reshape(-1) * (ctx.scale / ctx.tau / tiles.factor)).to(tiles.rows.dtype)
+        weight = (grad.reshape(-1) * (tiles.scale / ctx.tau / tiles.factor)).to(tiles.rows.dtype)
         to_rows = grad.new_zeros(tiles.rows.shape)
         to_columns = to_rows if tiles.symmetric else grad.new_zeros(tiles.columns.shape)
         for number, rows, columns in tiles:

@@ -3,6 +3,8 @@
 https://ojs.aaai.org/index.php/AAAI/article/view/28698
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -34,24 +36,21 @@ class ReGCL(Grace):
         graphs = tuple(view.graph for view in views)
         if self.settings.ggsl:
             graphs = self.learn_structure(views, inputs)
+        u, v = self.encode(inputs, graphs)
         if self.settings.gw_nce and "loss" not in self.context.code:
             sampler = self.generator if self.negatives else None
-            return gw_nce(self.contrast(inputs, graphs, near=graphs), sampler)
-        return self.compare(*self.encode(inputs, graphs))
+            return gw_nce(InfoNCE(u, v, self.settings.tau, graphs, self.summation()), sampler)
+        return self.compare(u, v)
 
     def encode(self, inputs: list[Tensor], graphs: tuple[Adjacency, ...]) -> list[Tensor]:
         return [self.project(z) for z in map(self.encoder.propagate, inputs, graphs)]
 
-    def contrast(
-        self, inputs: list[Tensor], graphs: tuple[Adjacency, ...], near: tuple[Adjacency, ...] = ()
-    ) -> InfoNCE:
-        u, v = self.encode(inputs, graphs)
-        return InfoNCE(u, v, self.settings.tau, near, self.summation())
-
     @torch.no_grad()
     def learn_structure(self, views: list[View], inputs: list[Tensor]) -> tuple[Adjacency, ...]:
         """GGSL. The gradient estimator is the encoder itself, run without gradient (θ ← Θ)."""
-        estimate = self.contrast(inputs, tuple(view.graph for view in views))
+        u, v = self.encode(inputs, tuple(view.graph for view in views))
+        how = replace(self.summation(), first_view_only=True)  # Eq. 12-13 have u as anchor
+        estimate = InfoNCE(u, v, self.settings.tau, how=how)
         candidates, learned = self.candidates, []
         for index, (view, drop) in enumerate(zip(views, self.settings.edge_drop, strict=True)):
             if len(view.kept_edges) < len(view.graph):
