@@ -34,10 +34,10 @@ COLUMNS = ("pull", "push", "cosine")
 _NEGLIGIBLE = 1e-5  # of the other force: what rounding leaves of a gradient that is 0
 
 
-def _forces(
-    u: Tensor, v: Tensor, wrt: Sequence[Tensor], tau: float, negatives: int, generator: Generator
-) -> list[Tensor]:
-    """Pull and push, each (N, columns of all of `wrt`). `negatives` is 0 for the exact sums."""
+def _at_views(
+    u: Tensor, v: Tensor, tau: float, negatives: int, generator: Generator
+) -> list[tuple[Tensor, ...]]:
+    """Pull and push, each at u and at v. `negatives` is 0 for the exact sums."""
     # The loss gets a graph of its own, so that the caller's is only read.
     leaves = [widened(each.detach()).requires_grad_() for each in (u, v)]
     sample = permutation(len(u), generator)[:negatives] if negatives else None
@@ -45,11 +45,18 @@ def _forces(
     miss = (infonce.miss(0) + infonce.miss(1)).detach()
     pushed = infonce.negatives(0) / infonce.totals[0].detach()
     pushed = pushed + infonce.negatives(1) / infonce.totals[1].detach()
+    losses = -(miss * infonce.positive_logit).mean() / 2, pushed.mean() / 2
+    return [torch.autograd.grad(loss, leaves, retain_graph=True) for loss in losses]
+
+
+def _forces(
+    u: Tensor, v: Tensor, wrt: Sequence[Tensor], tau: float, negatives: int, generator: Generator
+) -> list[Tensor]:
+    """Pull and push, each (N, columns of all of `wrt`)."""
     forces = []
-    for loss in (-(miss * infonce.positive_logit).mean() / 2, pushed.mean() / 2):
-        at_views = torch.autograd.grad(loss, leaves, retain_graph=True)
+    for at_u, at_v in _at_views(u, v, tau, negatives, generator):
         # As one number, because passing the gradients themselves has torch import sympy.
-        along = (u * at_views[0].to(u.dtype)).sum() + (v * at_views[1].to(v.dtype)).sum()
+        along = (u * at_u.to(u.dtype)).sum() + (v * at_v.to(v.dtype)).sum()
         found = torch.autograd.grad(along, wrt, retain_graph=True, allow_unused=True)
         if any(each is None for each in found):
             raise GclvizError("u and v were not computed from wrt, or not while it required grad.")
@@ -158,8 +165,15 @@ def model_gradients(
 
     def nudge(module: nn.Module, _: object, messages: Tensor) -> Tensor:
         if module not in nudges:
-            nudges[module] = torch.zeros_like(messages, requires_grad=True)
+            nudges[module] = messages.new_zeros(()).expand_as(messages).requires_grad_()
         return messages + nudges[module]
+
+    # A function, so that one draw's activations are freed before the next one's are made.
+    def forces_on(views: tuple[View, ...]) -> list[Tensor]:
+        u, v = (method.project(z) if projected else z for z in map(method.embed, views))
+        if on_draw is not None:
+            on_draw(u, v)
+        return _forces(u, v, list(nudges.values()), tau, negatives, generator)
 
     sums: list[Tensor] = []
     with ExitStack() as hooks, torch.enable_grad():
@@ -167,11 +181,7 @@ def model_gradients(
             hooks.enter_context(encoder.messages.register_forward_hook(nudge))
         for draw, views in enumerate(drawn_views(method, draws, generator)):
             with part(draw, draws):
-                u, v = (method.project(z) if projected else z for z in map(method.embed, views))
-                if on_draw is not None:
-                    on_draw(u, v)
-                forces = _forces(u, v, list(nudges.values()), tau, negatives, generator)
-            sums = [a.add_(b) for a, b in zip(sums, forces, strict=True)] if sums else forces
+                sums = list(map(Tensor.add_, forces_on(views), sums)) if sums else forces_on(views)
     table = _table(sums[0] / draws, sums[1] / draws, bool(negatives))
     table.attrs["draws"] = draws
     return table

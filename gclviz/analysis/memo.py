@@ -12,7 +12,7 @@ import psutil
 from gclviz.ops.device import memory_errors, relief
 from gclviz.ops.footprint import Blocks, blocks_of, size_of
 
-__all__ = ["clear", "is_cached", "key_of", "memoised", "size_of"]
+__all__ = ["clear", "is_cached", "key_of", "make_room", "memoised", "size_of"]
 
 # One page of a large graph needs several results of that graph's size at once. So the budget is a
 # multiple of the largest result held, between these limits.
@@ -92,6 +92,13 @@ def _drop_large() -> None:
 
 
 relief.append(_drop_large)
+
+
+def make_room(needed: float) -> None:
+    """Before work that needs more bytes than the cache may hold. What is dropped comes back in a
+    small part of that work's time."""
+    if needed > MOST_BYTES:
+        _drop_large()
 
 
 def _keep(key: Hashable, result: Any) -> None:

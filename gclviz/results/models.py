@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 
 from gclviz.analysis.gradients import model_gradients
-from gclviz.analysis.memo import memoised
+from gclviz.analysis.memo import make_room, memoised
 from gclviz.errors import GclvizError
 from gclviz.graphs.graph import Graph
 from gclviz.graphs.loading import load
@@ -20,9 +20,8 @@ from gclviz.settings import Settings
 
 # Draws of the views: as many as about 3,000 nodes' worth of the most, within these limits.
 MOST_DRAWS, FEWEST_DRAWS, _FULL_NODES = 48, 8, 3000
-
-
 NEGATIVES = 512
+_BYTES_PER_ACTIVATION = 20  # both views' values, and a backward pass through one
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,8 @@ class TrainedModel:
 
     def build(self) -> Method:
         """On the views' device, wherever it was trained."""
-        settings = replace(self.settings, device="auto", precision="float32")
+        # It only embeds, so ReGCL need not list the pairs that training would choose among.
+        settings = replace(self.settings, device="auto", precision="float32", rewire=False)
         method = build_method(self.info, self.graph, settings)
         method.load_state_dict({n: torch.from_numpy(v.copy()) for n, v in self.weights.items()})
         return method.requires_grad_(False)
@@ -49,6 +49,7 @@ class TrainedModel:
 
 @memoised
 def gradients_of(model: TrainedModel, tau: float, draws: int, seed: int) -> pd.DataFrame:
+    make_room(_BYTES_PER_ACTIVATION * model.graph.num_nodes * sum(model.settings.hidden))
     negatives = negatives_drawn(model.graph.num_nodes, NEGATIVES)
     return model_gradients(model.build(), model.projected, tau, draws, negatives, seed)
 

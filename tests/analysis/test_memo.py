@@ -7,10 +7,11 @@ import pytest
 import scipy.sparse as sp
 import torch
 
+import gclviz
 from gclviz.analysis import memo
 from gclviz.analysis.memo import is_cached, memoised, size_of
 from gclviz.analysis.snapshot import Snapshot
-from tests.samples import random_graph
+from tests.samples import TINY, random_graph
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +52,19 @@ def test_a_function_keeps_only_its_latest_large_results(monkeypatch):
     for name in (0, 1, 0, 2):
         block(name)
     assert held(3) == [0, 2] and is_cached(other) and is_cached(block, "small", 10)
+
+
+@pytest.mark.parametrize("work", ["training", "gradients"])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_large_work_drops_the_large_results_first(monkeypatch, work, is_large):
+    monkeypatch.setattr(memo, "BUDGET_BYTES", 2**30)
+    monkeypatch.setattr(memo, "_SMALL_BYTES", 5000)
+    run = gclviz.train(random_graph(), **TINY)
+    monkeypatch.setattr(memo, "MOST_BYTES", 100 if is_large else 2**40)
+    block("small"), block("large", 9000)
+    run.gradients(draws=1) if work == "gradients" else gclviz.train(random_graph(), **TINY)
+    assert is_cached(block, "small")
+    assert is_cached(block, "large", 9000) != is_large
 
 
 def test_shared_memory_counts_once_and_until_its_last_holder_goes():
