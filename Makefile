@@ -34,5 +34,5 @@ setup: .venv/ready
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
-	$(BIN)/python -c "from gclviz.analysis import umap_process; umap_process.wait_until_ready()"
+	$(BIN)/python -c "from gclviz.analysis.umap_process import UMAP_PROCESS; UMAP_PROCESS.wait_until_ready()"
 	touch $@

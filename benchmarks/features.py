@@ -6,8 +6,8 @@ from dataclasses import replace
 import gclviz
 from benchmarks.graphs import source
 from benchmarks.measure import Case, Row, once, timed
-from gclviz.analysis import umap_process
 from gclviz.analysis.layout import layout_of
+from gclviz.analysis.umap_process import UMAP_PROCESS
 from gclviz.export.graph_files import graph_bytes
 from gclviz.export.tables import table, table_bytes
 from gclviz.files import home
@@ -51,7 +51,7 @@ def views(name: str) -> Iterator[Row]:
     yield once("A change, at 1 seed", lambda: gclviz.intervene(run, hotspots, "mask-features", 1))
     yield once("Clusters", lambda: run.clusters().nodes)
     yield once("Layout", lambda: layout_of(graph))
-    umap_process.wait_until_ready()  # as the dashboard does when it starts
+    UMAP_PROCESS.wait_until_ready()  # as the dashboard does when it starts
     yield once("UMAP", run.umap)
     pdf = path.with_suffix(".pdf")
     yield once("A map as PDF", lambda: gclviz.save_figure(gclviz.plot(run, "conflict"), pdf))

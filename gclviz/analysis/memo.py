@@ -22,7 +22,7 @@ _LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
 _MEASURED_AGAIN = 24  # of the newest, because results grow as their cached properties are read
 # Adding up the whole cache takes longer than a lesson's picture, so tiny results share a count.
-_TINY_SHARE, _TINY_PER_COUNT = 1 / 512, 16
+_TINY_SHARE, _TINY_PER_COUNT = 1 / 512, 48
 # A slider on a large graph would fill the budget with results that are seldom asked for again, and
 # fresh memory is slow. So a function keeps only its latest few of this size.
 LARGE_BYTES, _LARGE_KEPT = 48 * 2**20, 2

@@ -83,9 +83,9 @@ def run(arguments: argparse.Namespace) -> None:
         name: getattr(arguments, name) for name in ("on", "column", "epoch", "node", "colour")
     }
     if {"report", "figures"} & set(arguments.what) or not (arguments.what or arguments.figure):
-        from gclviz.analysis import umap_process
+        from gclviz.analysis.umap_process import UMAP_PROCESS
 
-        umap_process.start()  # it takes about as long as this process takes to import torch
+        UMAP_PROCESS.start()  # it takes about as long as this process takes to import torch
     from gclviz.export.graph_files import GRAPH_FORMATS
     from gclviz.export.tables import TABLE_FORMATS, TABLES, tables_of
     from gclviz.export.vector.files import FIGURE_FORMATS

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gclviz.analysis import umap_process
+    from gclviz.analysis.umap_process import UMAP_PROCESS
     from gclviz.graphs import generated
     from gclviz.graphs.loading import load_named
     from gclviz.registry import default_method
@@ -34,5 +34,5 @@ def run(arguments: argparse.Namespace) -> None:
                 raise GclvizError(message)
             print(f"{job.run.title} is trained. Whoever asks for it gets it at once.", flush=True)
     print("Warming UMAP, which can take a minute the first time.", flush=True)
-    umap_process.wait_until_ready()
+    UMAP_PROCESS.wait_until_ready()
     print("Ready.")

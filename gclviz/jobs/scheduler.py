@@ -28,7 +28,7 @@ ABANDONED_SECONDS = 120.0  # a hidden tab asks only once a minute
 MAX_ACTIVE = 3  # jobs that take turns in a lane, each holding its model. A lesson's holds none
 Lane = Literal["view", "slow", "training", "sweep", "lesson"]
 # Apart, so that maps and sweeps can never take the threads that a slider needs. Tiny models hold
-# the interpreter, so a second thread would gain the lessons nothing.
+# the interpreter, so the lessons get a further thread only with a further process.
 THREADS: dict[Lane, int] = {"view": 4, "slow": 2, "training": 1, "sweep": 1, "lesson": 1}
 
 _log = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ from gclviz.analysis.snapshot import Snapshot
 from gclviz.graphs.generated import Recipe, generate
 from gclviz.graphs.graph import Graph
 from gclviz.jobs.scheduler import Call, publish
+from gclviz.lessons import overflow
 from gclviz.ops.progress import part
 from gclviz.registry import method_info
 from gclviz.results.run import Run
@@ -97,6 +98,10 @@ def _look(trainer: Trainer, before: Recording | None) -> Recording:
 
 @memoised
 def _train_group(group: Group) -> tuple[Recording, ...]:
+    return overflow.call(_train_here, group)
+
+
+def _train_here(group: Group) -> tuple[Recording, ...]:
     runs = [new_run(each.graph, each.method, dict(each.settings)) for each in group]
     trainers = [Trainer(run, record=False, score_start=False) for run in runs]
     epochs = runs[0].settings.epochs if trainers[0].plan else 0

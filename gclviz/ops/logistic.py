@@ -33,10 +33,11 @@ def logistic_regression(
     # Nodes come last: a softmax over a short last axis is several times slower.
     columns, target = design.T.contiguous(), F.one_hot(labels, classes).T.to(x.dtype).contiguous()
 
+    design = design / count
     weights = ahead = x.new_zeros(len(penalties), classes, design.shape[1])
     for step in range(steps):
         errors = (ahead @ columns).softmax(1).sub_(target)
-        gradient = (errors @ design).div_(count).addcmul_(penalty, ahead)
+        gradient = (errors @ design).addcmul_(penalty, ahead)
         previous, weights = weights, torch.addcmul(ahead, rate, gradient, value=-1)
         ahead = torch.lerp(weights, previous, -step / (step + 3))
     weights = weights.mT

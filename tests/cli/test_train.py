@@ -94,7 +94,7 @@ def test_a_kill_while_saving_loses_no_run_and_resume_ends_the_same(capsys):
 def test_prepare_trains_the_first_run_ahead(capsys, monkeypatch):
     warmed = []
     monkeypatch.setattr(
-        "gclviz.analysis.umap_process.wait_until_ready", lambda: warmed.append(True)
+        "gclviz.analysis.umap_process.UMAP_PROCESS.wait_until_ready", lambda: warmed.append(True)
     )
     assert main(["prepare", "karate"]) == 0
     assert {each.graph_name for each in store.runs_of(HOST)} == {FIRST.name, "karate"} and warmed

@@ -52,7 +52,7 @@ class Copies(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
 
-# benchmarks/README.md says what each of these is. DCI's are `one_hot` checking its input, on a CPU only.
+# benchmarks/README.md says what each is. DCI's are `one_hot` checking its input, on a CPU only.
 WAITS = {"regcl": 1, "regcl sampled": 4, "gca": 2, "gae": 2, "deepwalk": 2, "grade": 13, "dci": 2}
 WAITS |= {"cluster-regcl": WAITS["regcl"], "auto": 1, "gcc": 15}
 PRETRAINED = [case for case, (_, m, _) in TRAININGS.items() if "training" in METHODS[m].groups]

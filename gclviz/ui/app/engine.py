@@ -25,11 +25,11 @@ def start(is_room: bool) -> None:
 def _load(is_room: bool) -> None:
     gc.disable()  # a third of an import's time would go to looking through what it has made
     try:
-        from gclviz.analysis import umap_process
+        from gclviz.analysis.umap_process import UMAP_PROCESS
 
         # Starting it delays the first page by half a second, which only a run to map can repay.
         if (home() / "runs").is_dir():
-            umap_process.start()
+            UMAP_PROCESS.start()
         import gclviz.ui.train.live  # noqa: F401
         from gclviz.jobs.scheduler import JOBS, Call
         from gclviz.storage.owners import HOST
@@ -42,15 +42,16 @@ def _load(is_room: bool) -> None:
 
 
 def _warm_up(is_room: bool) -> None:
-    from gclviz.analysis import umap_process
+    from gclviz.analysis.umap_process import UMAP_PROCESS
     from gclviz.jobs.scheduler import JOBS
     from gclviz.storage.owners import HOST
 
     with suppress(GclvizError):  # the page that needs it will say so
-        umap_process.wait_until_ready()
+        UMAP_PROCESS.wait_until_ready()
     if is_room:
-        from gclviz.lessons import course, training
+        from gclviz.lessons import course, overflow, training
 
+        overflow.open_processes()
         for groups in course.default_trainings():  # one at a time, so that visitors go between
             JOBS.submit(training.Training(groups), HOST).result()
 

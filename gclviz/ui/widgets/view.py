@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from gclviz.analysis import umap_process
 from gclviz.analysis.clusters import Clusters
 from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
 from gclviz.analysis.layout import layout_of
 from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, has_umap, pca_of, umap_of
 from gclviz.analysis.rewiring import LearnedGraph
+from gclviz.analysis.umap_process import UMAP_PROCESS
 from gclviz.figures.colouring import Colouring, by_column
 from gclviz.figures.conflict import named
 from gclviz.figures.maps import Projection
@@ -159,7 +159,7 @@ def projection(session: Session, view: RunView) -> Projection:
         why = " UMAP follows once training pauses or ends."
     else:
         snapshots = (last,) if snapshot is last else (snapshot, last)
-        is_quick = umap_process.is_ready.is_set() and view.graph.num_nodes <= _QUICK_UMAP_NODES
+        is_quick = UMAP_PROCESS.is_ready and view.graph.num_nodes <= _QUICK_UMAP_NODES
         patience = _UMAP_SECONDS if is_quick else 0
         wait = work.compute if has_umap(*snapshots) else partial(work.eventually, patience=patience)
         if (xy := wait("UMAP", umap_of, *snapshots)) is not None:
