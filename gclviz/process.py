@@ -1,6 +1,9 @@
 """Settings of the whole process that speed training up. Importing gclviz changes none of them."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # Holds a host's key that ends with its server. A notebook saves its links, so they take this one.
@@ -20,3 +23,15 @@ def tune_process() -> None:
     # small graph a quarter of its time. Once it has freed a block of just under 32 MB, it keeps up
     # to 64 MB: see the dynamic M_MMAP_THRESHOLD in mallopt(3). This block is never touched.
     bytes(2**25 - 2**14)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Round the import of torch, in a process that is gclviz's own. The libraries' millions of
+    objects are never garbage, so no collection looks at them, not even the one at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -4,6 +4,8 @@ import argparse
 import textwrap
 from pathlib import Path
 
+from gclviz.process import importing
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN_FILE", type=Path, help="from `run.save` or `--out`")
@@ -11,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gclviz.storage.run_file import open_run
+    with importing():
+        from gclviz.storage.run_file import open_run
 
     table = open_run(arguments.run).diagnose()
     if arguments.json:

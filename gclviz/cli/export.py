@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Any
 from gclviz.cli.options import add_settings, chosen_settings
 from gclviz.errors import GclvizError
 from gclviz.files import atomic_write
+from gclviz.process import importing
 from gclviz.settings import suggest
 
 if TYPE_CHECKING:
@@ -86,12 +87,13 @@ def run(arguments: argparse.Namespace) -> None:
         from gclviz.analysis.umap_process import UMAP_PROCESS
 
         UMAP_PROCESS.start()  # it takes about as long as this process takes to import torch
-    from gclviz.export.graph_files import GRAPH_FORMATS
-    from gclviz.export.tables import TABLE_FORMATS, TABLES, tables_of
-    from gclviz.export.vector.files import FIGURE_FORMATS
-    from gclviz.figures.gallery import check_figure, figures_of
-    from gclviz.results.view import RunView
-    from gclviz.storage.run_file import open_run
+    with importing():
+        from gclviz.export.graph_files import GRAPH_FORMATS
+        from gclviz.export.tables import TABLE_FORMATS, TABLES, tables_of
+        from gclviz.export.vector.files import FIGURE_FORMATS
+        from gclviz.figures.gallery import check_figure, figures_of
+        from gclviz.results.view import RunView
+        from gclviz.storage.run_file import open_run
 
     # What can be exported: the formats of each, and the one in use.
     known: dict[str, tuple[Any, str]] = dict.fromkeys(TABLES, (TABLE_FORMATS, arguments.format))

@@ -14,6 +14,7 @@ from gclviz.cli.options import add_graph, add_settings, chosen_graph, chosen_set
 from gclviz.errors import GclvizError
 from gclviz.files import writing_home
 from gclviz.formatting import duration_text, size_text
+from gclviz.process import importing
 from gclviz.registry import METHODS
 
 if TYPE_CHECKING:
@@ -43,12 +44,13 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out:
         _check_target(arguments.out)
 
-    from gclviz.graphs.anomaly_class import anomaly_class, for_anomalies
-    from gclviz.results.view import RunView
-    from gclviz.storage import owners
-    from gclviz.training import checkpoints
-    from gclviz.training.api import new_run
-    from gclviz.training.memory import memory_needed
+    with importing():
+        from gclviz.graphs.anomaly_class import anomaly_class, for_anomalies
+        from gclviz.results.view import RunView
+        from gclviz.storage import owners
+        from gclviz.training import checkpoints
+        from gclviz.training.api import new_run
+        from gclviz.training.memory import memory_needed
 
     graph = chosen_graph(arguments).graph
     if arguments.anomalous is not None:

@@ -1,12 +1,12 @@
 """Loading torch and the rest in the background, while the browser loads its own share."""
 
-import gc
 import sys
 import threading
 from contextlib import suppress
 
 from gclviz.errors import GclvizError
 from gclviz.files import home
+from gclviz.process import importing
 
 # Two threads that import at once can each get the other's half-made modules, so all wait for this.
 _loaded = threading.Event()
@@ -23,21 +23,19 @@ def start(is_room: bool) -> None:
 
 
 def _load(is_room: bool) -> None:
-    gc.disable()  # a third of an import's time would go to looking through what it has made
     try:
-        from gclviz.analysis.umap_process import UMAP_PROCESS
+        with importing():
+            from gclviz.analysis.umap_process import UMAP_PROCESS
 
-        # Starting it delays the first page by half a second, which only a run to map can repay.
-        if (home() / "runs").is_dir():
-            UMAP_PROCESS.start()
-        import gclviz.ui.train.live  # noqa: F401
-        from gclviz.jobs.scheduler import JOBS, Call
-        from gclviz.storage.owners import HOST
+            # Starting it delays the first page by half a second, which only a run to map can repay.
+            if (home() / "runs").is_dir():
+                UMAP_PROCESS.start()
+            import gclviz.ui.train.live  # noqa: F401
+            from gclviz.jobs.scheduler import JOBS, Call
+            from gclviz.storage.owners import HOST
 
         JOBS.submit(Call("slow", _warm_up, is_room), HOST)
     finally:
-        gc.freeze()  # collections then skip the libraries' millions of objects
-        gc.enable()
         _loaded.set()
 
 
