@@ -10,8 +10,6 @@ const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 const AXES = ["xaxis", "yaxis"];
 const zooms = (window.gclvizZooms ??= new Map());
 
-
-
 function unescaped(text) {
   const entities = { "&lt;": "<", "&gt;": ">", "&#36;": "$", "&amp;": "&" };
   return text.replace(/&(lt|gt|#36|amp);/g, (entity) => entities[entity]);
@@ -73,6 +71,7 @@ class Chart {
     parent.append(this.root);
     this.part = (selector) => this.root.querySelector(selector);
     this.plot = this.part(".gcl-canvas");
+    this.edges = new EdgeLayer(this.plot);
     this.queue = Promise.resolve();
     this.paints = 0;
     this.part(".gcl-player button").onclick = () => (this.playing ? this.pause() : this.play());
@@ -150,12 +149,14 @@ class Chart {
       uirevision: "chart",
       ...(IS_TOUCH && { dragmode: false }), // a finger scrolls the page, until a tool is chosen
       ...layout,
+      shapes: this.edges.take(layout.shapes),
       template: templateOf(theme),
       width: this.plot.clientWidth,
       height: this.plot.clientHeight,
       selectionrevision: this.paints + 1, // the selection is drawn by the figure itself
     }, (this.config ??= this.configure(Plotly, figure)));
     if (isNew) this.listen();
+    this.edges.fit();
     this.thinNames();
     if (plays && this.frames && !this.gone) {
       this.seek(0);
@@ -223,6 +224,7 @@ class Chart {
       doubledAt = performance.now();
       this.resetZoom();
     });
+    for (const moment of ["plotly_relayouting", "plotly_afterplot"]) this.plot.on(moment, () => this.edges.fit());
     this.plot.on("plotly_relayout", (change) => {
       if (!Object.keys(change).some((name) => name.includes("axis.range"))) return;
       const ranges = AXES.map((axis) => [axis, [...this.plot.layout[axis].range]]);
@@ -243,6 +245,7 @@ class Chart {
     const data = this.plot.data.map((t) => (t.type === "scattergl" ? { ...t, type: "scatter" } : t));
     const layout = {
       ...this.plot.layout,
+      shapes: [...this.edges.shapes, ...(this.plot.layout.shapes ?? [])],
       title: { ...this.title, x: 0.02 },
       margin: { l: 30, r: 30, t: 80, b: 30 },
       paper_bgcolor: this.theme.paper,

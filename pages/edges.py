@@ -95,6 +95,7 @@ with left:
         chart("by-class", change_by_class(learned), 420)
 with right:
     chart("rewired", rewired(graph, node, learned.around(node, after, statuses)), 420, session.pick)
+views.prepare_next_k(view)
 
 tab, place = params.tabs("edges_tab", {"table": "Edge table", "along": "Along δ and k"})
 with place:

@@ -32,12 +32,16 @@ def figures(specs: Iterable[Figure]) -> str:
     return f'<section class="figures">{"".join(places)}</section>'
 
 
+def _assets(*names: str) -> str:
+    return "".join((ASSETS / name).read_text("utf-8") for name in names)
+
+
 def page(title: str, parts: Iterable[str]) -> str:
-    style, bridge = ((ASSETS / name).read_text("utf-8") for name in ("report.css", "chart.js"))
+    style, bridge = _assets("chart.css", "report.css"), _assets("edge_layer.js", "chart.js")
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<style>{(ASSETS / "chart.css").read_text("utf-8")}{style}</style>
+<style>{style}</style>
 <body>{heading(title, 1)}{"".join(parts)}
 <script>{plotly_script().read_text("utf-8")}</script>
 <script type="module">{bridge}

@@ -84,6 +84,41 @@ def test_sliders_repaint_and_keep_zoom_and_selection_through_pages_and_a_reload(
     assert visitor.metric("Added") == "0" and "What-if" not in visitor.text()
 
 
+# How far the first edge's end is from the nearest node, in pixels.
+EDGE_TO_NODE = """{
+  const path = plot.parentElement.querySelector(".gcl-edges path");
+  const end = path.getPointAtLength(0).matrixTransform(path.getScreenCTM());
+  const { xaxis, yaxis } = plot._fullLayout, box = plot.getBoundingClientRect();
+  const pixel = (axis, value, from, length) =>
+    axis._offset + from + length * (value - axis.range[0]) / (axis.range[1] - axis.range[0]);
+  const trace = plot.data.find((each) => each.meta === "nodes");
+  return Math.min(...Array.from(trace.x, (x, i) => Math.hypot(
+    pixel(xaxis, x, box.left, xaxis._length) - end.x,
+    pixel(yaxis, trace.y[i], box.top + yaxis._length, -yaxis._length) - end.y,
+  )));
+}"""
+
+
+def test_a_large_maps_edges_stay_on_their_nodes_and_are_not_drawn_again(visit):
+    visitor = trained(visit(), SMALL.replace("150", "400") + "&epochs=2")
+    visitor.go("Conflict", "graph")
+    path = visitor.chart("graph").locator(".gcl-edges path").element_handle()
+    visitor.slide("τ", ["graph"])
+    assert path.evaluate("(path) => path.isConnected")
+    assert visitor.plot("graph", EDGE_TO_NODE) < 0.5
+
+    visitor.drag("graph", (0.2, 0.2), (0.7, 0.7))
+    assert visitor.plot("graph", EDGE_TO_NODE) < 0.5
+    visitor.chart("graph").locator('[data-title="Pan"]').click()
+    zoomed, mouse = visitor.plot("graph", ZOOM), visitor.page.mouse
+    box = visitor.chart("graph").bounding_box()
+    mouse.move(box["x"] + 200, box["y"] + 200)
+    mouse.down()
+    mouse.move(box["x"] + 260, box["y"] + 230, steps=2)
+    assert visitor.plot("graph", "plot._fullLayout.xaxis.range") != zoomed
+    assert visitor.plot("graph", EDGE_TO_NODE) < 0.5
+
+
 def test_lasso_search_and_table_all_select(visit):
     visitor = trained(visit())
     visitor.go("Conflict", "graph")

@@ -18,7 +18,7 @@ OnPick = Callable[[list[int]], None]
 
 @cache
 def _bridge() -> Any:
-    parts = "chart.js", "follow.js", "save.js", "save.css"
+    parts = "edge_layer.js", "chart.js", "follow.js", "save.js", "save.css"
     *scripts, style = ((ASSETS / name).read_text(encoding="utf-8") for name in parts)
     return st.components.v2.component(
         "gclviz_chart", js="".join(scripts), css=style, isolate_styles=False

@@ -12,7 +12,7 @@ from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
 from gclviz.analysis.layout import layout_of
 from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, has_umap, pca_of, umap_of
-from gclviz.analysis.rewiring import LearnedGraph
+from gclviz.analysis.rewiring import LearnedGraph, candidate_similarities
 from gclviz.analysis.umap_process import UMAP_PROCESS
 from gclviz.figures.colouring import Colouring, by_column
 from gclviz.figures.conflict import named
@@ -32,6 +32,8 @@ from gclviz.ui.widgets.offers import offer_training, trained_run
 
 # A small graph's UMAP comes sooner than a browser could paint a PCA in its place.
 _QUICK_UMAP_NODES, _UMAP_SECONDS = 5000, 0.8
+# Nodes and edges. Below, a new k is quick anyway. Above, a guess at it would cost gigabytes.
+_NEXT_K_SIZES = range(100_000, 1_500_000)
 
 
 def current_view(run: Run, on: str = "original", epoch: int | None = None) -> RunView:
@@ -133,6 +135,13 @@ def hotness(view: RunView) -> np.ndarray:
 
 def learned(view: RunView) -> LearnedGraph:
     return work.compute("Scoring candidate edges", view.learned)
+
+
+def prepare_next_k(view: RunView) -> None:
+    """A new k's candidates take longer than all else that its move needs."""
+    if view.graph.num_nodes + view.graph.num_edges in _NEXT_K_SIZES:
+        k = view.k + 1 if view.k < max(sliders.STOPS["k"]) else view.k - 1
+        work.ahead(candidate_similarities, view.graph, view.snapshot, k)
 
 
 def clustering(view: RunView) -> Clusters:
