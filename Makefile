@@ -11,14 +11,14 @@ run: setup
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-lint: setup
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Fails if an install on any of these would need a compiler. It reads metadata, and installs nothing.
-wheels: setup
+wheels: .venv/installed
 	for desktop in $(DESKTOPS); do \
 	  MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet --system-certs --only-binary :all: \
 	    --python-platform $$desktop pyproject.toml requirements.txt >/dev/null || exit 1; \
@@ -29,10 +29,13 @@ bench: setup
 
 setup: .venv/ready
 
-# The last step has numba compile UMAP now, so that the first map does not wait for it.
-.venv/ready: requirements.txt requirements-dev.txt pyproject.toml
+.venv/installed: requirements.txt requirements-dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+# numba compiles UMAP now, so that the first map does not wait for it.
+.venv/ready: .venv/installed
 	$(BIN)/python -c "from gclviz.analysis.umap_process import UMAP_PROCESS; UMAP_PROCESS.wait_until_ready()"
 	touch $@

@@ -94,7 +94,7 @@ class Conflict:
         columns = {"edges": np.ones(len(ends))}
         for name, pairs in zip(weights, map(opposed, weights.values()), strict=True):
             columns[name] = to_numpy(pairs[graph.forward] + pairs[graph.backward])
-        known, same = (ends >= 0).all(axis=1), ends[:, 0] == ends[:, 1]
+        known, same = np.minimum(*ends.T) >= 0, ends[:, 0] == ends[:, 1]
         kinds = {"same": known & same, "cross": known & ~same}
         sums = {
             name: [values[kind].sum() for kind in kinds.values()]

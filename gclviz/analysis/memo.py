@@ -89,6 +89,9 @@ def _drop_large() -> None:
         for key, (_, blocks) in list(_entries.items()):
             if sum(blocks.values()) > _SMALL_BYTES:
                 del _entries[key]
+    # glibc would keep gigabytes of them for the threads that made them. musl has no such call.
+    if hasattr(psutil, "heap_trim"):
+        psutil.heap_trim()
 
 
 relief.append(_drop_large)

@@ -57,7 +57,7 @@ def _infonce(graph: Graph, snapshot: Snapshot, tau: float) -> InfoNCE:
 
 
 @memoised
-def candidate_similarities(graph: Graph, snapshot: Snapshot, k: int) -> Tensor:
+def _similarities(graph: Graph, snapshot: Snapshot, k: int) -> Tensor:
     h = contrast_space(snapshot)
     return pair_dots(candidates_of(graph, k).pattern, h, h)
 
@@ -79,7 +79,7 @@ class Ranking:
 @memoised
 def _scores(graph: Graph, snapshot: Snapshot, tau: float, k: int) -> Tensor:
     whole, infonce = whole_graph(graph), _infonce(graph, snapshot, tau)
-    similarity = candidate_similarities(graph, snapshot, k).to(infonce.views[0].dtype)
+    similarity = _similarities(graph, snapshot, k).to(infonce.views[0].dtype)
     inter, miss = edge_terms(infonce, candidates_of(graph, k), 1, whole, similarity)
     # With equal views the intra-view term is the inter-view one again.
     return edge_scores([inter]).lerp_(edge_scores([miss]), 1 / 3).float()

@@ -28,6 +28,12 @@ _AROUND = [
 ]
 
 
+def corners(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least x and y, and the greatest. numpy is slow down the columns of so narrow an array."""
+    rows = np.ascontiguousarray(xy.T)
+    return rows.min(axis=1), rows.max(axis=1)
+
+
 @dataclass
 class Room:
     """The boxes that are taken so far, on a plot that spans `xy`."""
@@ -37,8 +43,8 @@ class Room:
     boxes: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._low = self.xy.min(axis=0)
-        self._scale = self.shape / np.maximum(self.xy.max(axis=0) - self._low, 1e-9)
+        self._low, high = corners(self.xy)
+        self._scale = self.shape / np.maximum(high - self._low, 1e-9)
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         return (points - self._low) * self._scale

@@ -76,7 +76,7 @@ def plane(
     xy: np.ndarray, view: str = "", margin: float = 0.04, stretch: bool = False
 ) -> dict[str, Any]:
     """Hidden axes, at equal scale unless `stretch`. A zoom lasts while `view` stays the same."""
-    low, high = xy.min(axis=0), xy.max(axis=0)
+    low, high = placing.corners(xy)
     pad = margin * max(float((high - low).max()), 1e-3)
     x, y = (
         {"visible": False, "range": [float(a - pad), float(b + pad)]}

@@ -12,7 +12,7 @@ from gclviz.analysis.conflict import Conflict
 from gclviz.analysis.health.checks import collapse_note
 from gclviz.analysis.layout import layout_of
 from gclviz.analysis.projection import UMAP_MIN_NODES, aligned, has_umap, pca_of, umap_of
-from gclviz.analysis.rewiring import LearnedGraph, candidate_similarities
+from gclviz.analysis.rewiring import LearnedGraph, candidates_of
 from gclviz.analysis.umap_process import UMAP_PROCESS
 from gclviz.figures.colouring import Colouring, by_column
 from gclviz.figures.conflict import named
@@ -141,7 +141,7 @@ def prepare_next_k(view: RunView) -> None:
     """A new k's candidates take longer than all else that its move needs."""
     if view.graph.num_nodes + view.graph.num_edges in _NEXT_K_SIZES:
         k = view.k + 1 if view.k < max(sliders.STOPS["k"]) else view.k - 1
-        work.ahead(candidate_similarities, view.graph, view.snapshot, k)
+        work.ahead(candidates_of, view.graph, k)
 
 
 def clustering(view: RunView) -> Clusters:
