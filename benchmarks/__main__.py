@@ -19,7 +19,7 @@ from benchmarks.graphs import MADE, REAL
 from benchmarks.isolation import rows_of
 from benchmarks.measure import GB
 
-SUITES = ("engine", "features", "watching", "cli", "dashboard", "lessons", "classroom")
+SUITES = ("engine", "features", "watching", "cli", "dashboard", "actions", "lessons", "classroom")
 SHARED = Path(os.environ.get("GCLVIZ_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
 
