@@ -11,10 +11,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import IO, Any
 
 from gclviz.errors import GclvizError
+
+Tell = Callable[[Any], None]
+_NEWS_SECONDS = 0.3
 
 
 class Child:
@@ -39,13 +43,13 @@ class Child:
     def wait_until_ready(self) -> None:
         self.call(os.getpid)
 
-    def call[T](self, function: Callable[..., T], *args: Any) -> T:
+    def call[T](self, function: Callable[..., T], *args: Any, tell: Tell | None = None) -> T:
+        """With `tell`, the function gets one too. Its news comes here a few times a second."""
         with self._turn:
             process = self._running()
-            assert process.stdout is not None
             try:
-                _send((function, args), process.stdin)
-                answer = pickle.load(process.stdout)  # from our own child, never from a user
+                _send((function, args, tell is not None), process.stdin)
+                answer = _receive(process.stdout, tell)
             except BaseException as error:
                 process.kill()  # or its late answer would be taken for the next request's
                 process.wait()
@@ -76,11 +80,29 @@ def _send(message: Any, pipe: IO[bytes] | None) -> None:
     pipe.flush()
 
 
-def _answer(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+def _receive(pipe: IO[bytes] | None, tell: Tell | None) -> Any:
+    assert pipe is not None
+    while True:
+        is_news, message = pickle.load(pipe)  # from our own child, never from a user
+        if not (is_news and tell):
+            return message
+        tell(message)
+
+
+def _answer(pipe: IO[bytes], function: Callable[..., Any], args: Any, wants_news: bool) -> None:
+    due = 0.0
+
+    def tell(news: Any) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            _send((True, news), pipe)
+            due = time.monotonic() + _NEWS_SECONDS
+
     try:
-        return function(*args)
+        answer = function(*args, tell=tell) if wants_news else function(*args)
     except GclvizError as error:
-        return error
+        answer = error
+    _send((False, answer), pipe)
 
 
 def _serve() -> None:
@@ -91,7 +113,7 @@ def _serve() -> None:
     try:
         pickle.load(requests)()
         while True:
-            _send(_answer(*pickle.load(requests)), answers)
+            _answer(answers, *pickle.load(requests))
     except EOFError:
         pass  # an orderly end frees the libraries' semaphores, which Python would warn of
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """One cache for every derived result in the process, bounded in bytes."""
 
 import functools
+import math
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
@@ -22,7 +23,7 @@ _LARGEST_TIMES = 8
 MAX_ENTRIES = 2048
 _MEASURED_AGAIN = 24  # of the newest, because results grow as their cached properties are read
 # Adding up the whole cache takes longer than a lesson's picture, so tiny results share a count.
-_TINY_SHARE, _TINY_PER_COUNT = 1 / 512, 48
+_TINY_SHARE, _TINY_PER_COUNT = 1 / 512, _MEASURED_AGAIN
 # A slider on a large graph would fill the budget with results that are seldom asked for again, and
 # fresh memory is slow. So a function keeps only its latest few of this size.
 LARGE_BYTES, _LARGE_KEPT = 48 * 2**20, 2
@@ -97,10 +98,10 @@ def _drop_large() -> None:
 relief.append(_drop_large)
 
 
-def make_room(needed: float) -> None:
-    """Before work that needs more bytes than the cache may hold. What is dropped comes back in a
-    small part of that work's time."""
-    if needed > MOST_BYTES:
+def make_room(needed: float, available: float = math.inf) -> None:
+    """Before work that needs more bytes than the cache may hold, unless that would not be enough.
+    What is dropped comes back in a small part of the work's time."""
+    if MOST_BYTES < needed <= available + MOST_BYTES:
         _drop_large()
 
 

@@ -33,7 +33,7 @@ def edge_shape(xy: np.ndarray, edges: Edges, opacity: float, width: float) -> di
     ends = tuple(xy[edges.pairs].ravel().tolist())
     return {
         "type": "path",
-        "path": "M%.3f,%.3fL%.3f,%.3f" * len(edges.pairs) % ends,
+        "path": "M%.4f,%.4fL%.4f,%.4f" * len(edges.pairs) % ends,
         "layer": "above" if edges.over_nodes else "below",
         "opacity": opacity,
         "line": {"color": edges.colour, "width": width},

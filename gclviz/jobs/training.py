@@ -15,7 +15,7 @@ from gclviz.results.run import Run
 from gclviz.storage import disk, owners, store
 from gclviz.training.api import stopped_at
 from gclviz.training.checkpoints import CheckpointedTrainer
-from gclviz.training.memory import refuse_oversized
+from gclviz.training.memory import find_memory
 
 MAX_PER_GUEST = 4
 
@@ -63,7 +63,7 @@ def submit(run: Run, owner: str, keep: bool = True) -> None:
     """Train `run` for `owner`, or join the same work, or go on from its checkpoint."""
     stored = store.describe(run.id)
     if not stored or stored.status == "training":
-        refuse_oversized(run.graph, run.info, run.settings)
+        find_memory(run.graph, run.info, run.settings)
         with writing_home():
             disk.make_room()
         own = [job.key for job in JOBS.held_by(owner, TrainingJob) if job.error is None]

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from gclviz.child import Child
+from gclviz.child import Child, Tell
 from gclviz.jobs.scheduler import THREADS
 from gclviz.process import tune_process
 
@@ -27,16 +27,16 @@ def open_processes() -> None:
         THREADS["lesson"] += 1
 
 
-def call[T](function: Callable[..., T], *args: Any) -> T:
-    """In this process if it is free, since only there can a page watch the work as it goes."""
+def call[T](function: Callable[..., T], *args: Any, tell: Tell) -> T:
+    """`function(*args, tell=tell)`, in this process unless that is busy with another."""
     if _here.acquire(blocking=THREADS["lesson"] == 1):
         try:
-            return function(*args)
+            return function(*args, tell=tell)
         finally:
             _here.release()
     child = _idle.get()
     try:
-        return child.call(function, *args)
+        return child.call(function, *args, tell=tell)
     finally:
         _idle.put(child)
 

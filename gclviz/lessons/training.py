@@ -6,6 +6,7 @@ from typing import Any
 from gclviz.analysis.memo import is_cached, memoised
 from gclviz.analysis.rewiring import AugmentedPair
 from gclviz.analysis.snapshot import Snapshot
+from gclviz.child import Tell
 from gclviz.graphs.generated import Recipe, generate
 from gclviz.graphs.graph import Graph
 from gclviz.jobs.scheduler import Call, publish
@@ -98,16 +99,16 @@ def _look(trainer: Trainer, before: Recording | None) -> Recording:
 
 @memoised
 def _train_group(group: Group) -> tuple[Recording, ...]:
-    return overflow.call(_train_here, group)
+    return overflow.call(_train_here, group, tell=lambda so_far: publish((group, so_far)))
 
 
-def _train_here(group: Group) -> tuple[Recording, ...]:
+def _train_here(group: Group, tell: Tell) -> tuple[Recording, ...]:
     runs = [new_run(each.graph, each.method, dict(each.settings)) for each in group]
     trainers = [Trainer(run, record=False, score_start=False) for run in runs]
     epochs = runs[0].settings.epochs if trainers[0].plan else 0
     recordings = [_look(trainer, None) for trainer in trainers]
     for epoch in range(1, epochs + 1):
-        publish((group, tuple(recordings)))
+        tell(tuple(recordings))
         for number, (trainer, each) in enumerate(zip(trainers, group, strict=True)):
             trainer.step()
             if epoch == epochs or epoch % max(1, epochs // each.looks) == 0:

@@ -11,7 +11,6 @@ import torch
 
 from gclviz import presets
 from gclviz.analysis.evaluation import baselines
-from gclviz.analysis.memo import make_room
 from gclviz.analysis.snapshot import Snapshot
 from gclviz.container import prefixed, section
 from gclviz.errors import GclvizError
@@ -20,7 +19,7 @@ from gclviz.nn.mixture import USUAL_MIX, Mixture
 from gclviz.ops.device import describe_device, memory_errors, to_numpy
 from gclviz.results.run import Run
 from gclviz.training import recording
-from gclviz.training.memory import memory_needed, refuse_oversized
+from gclviz.training.memory import find_memory
 from gclviz.training.mixing import choose_mix, in_words
 from gclviz.training.plan import PRETRAINING, plan_of
 from gclviz.training.stages import FineTuning, Stage, copy_of, pretraining
@@ -43,8 +42,7 @@ class Trainer:
         if run.graph.num_edges == 0:
             raise GclvizError("The graph has no edges, so there are no messages to pass.")
         self.run, self.record, self.plan = run, record, plan_of(run)
-        make_room(memory_needed(run.graph, run.info, run.settings))
-        refuse_oversized(run.graph, run.info, run.settings)
+        find_memory(run.graph, run.info, run.settings)
         started = time.perf_counter()
         with memory_errors(_MEMORY_ADVICE):
             self.method = build_method(run.info, run.graph, run.settings)

@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import torch
 
+from gclviz.analysis.memo import make_room
 from gclviz.contrast.candidates import path_budget
 from gclviz.contrast.sums import KEPT_BYTES, tile_side
 from gclviz.errors import GclvizError
@@ -115,8 +116,10 @@ def _smaller(info: MethodInfo, settings: Settings) -> Iterator[dict[str, Any]]:
         yield sparser | narrower
 
 
-def refuse_oversized(graph: Graph, info: MethodInfo, settings: Settings) -> None:
+def find_memory(graph: Graph, info: MethodInfo, settings: Settings) -> None:
+    """Cached results give way to a large run. One that is too large even so is refused."""
     needed, device = memory_needed(graph, info, settings), pick_device(settings.device)
+    make_room(needed, memory_available(device))
     if needed <= (available := memory_available(device)):
         return
     advice = "No smaller model would fit: use a smaller graph."

@@ -67,6 +67,16 @@ def test_large_work_drops_the_large_results_first(monkeypatch, work, is_large):
     assert is_cached(block, "large", 9000) != is_large
 
 
+def test_a_run_that_could_never_fit_drops_nothing(monkeypatch):
+    monkeypatch.setattr(memo, "_SMALL_BYTES", 500)
+    monkeypatch.setattr(memo, "BUDGET_BYTES", 2**30)
+    monkeypatch.setenv("GCLVIZ_MEMORY_GB", "0.001")
+    block(0)
+    with pytest.raises(gclviz.GclvizError, match="needs about"):
+        gclviz.train(random_graph(), **TINY)
+    assert held(1)
+
+
 def test_shared_memory_counts_once_and_until_its_last_holder_goes():
     @memoised
     def corner(name):
