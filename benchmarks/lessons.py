@@ -25,7 +25,9 @@ _WATCH = """([key, patience]) => {
   const shown = () => `${all()} ${frame()}`;
   const before = paints(), times = {};
   let began, first;
-  addEventListener("keydown", () => (began = performance.now()), { once: true, capture: true });
+  // The clicker's script keeps Page Down to itself, and clicks Next.
+  for (const kind of ["keydown", "click"])
+    addEventListener(kind, () => (began ??= performance.now()), { once: true, capture: true });
   window.watched = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error(`${key} was not painted`)), patience);
     const look = () => {
