@@ -8,8 +8,9 @@ DESKTOPS := x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-manylinux_2_28 x
 run: setup
 	$(BIN)/streamlit run app.py
 
+# Two processes of two threads each would spend half of two cores on waiting for each other.
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from gclviz.child import Tell
 from gclviz.graphs.generated import Recipe, generate
 from gclviz.graphs.graph import Graph
 from gclviz.jobs.scheduler import Call, publish
-from gclviz.lessons import overflow
+from gclviz.lessons import processes
 from gclviz.ops.progress import part
 from gclviz.registry import method_info
 from gclviz.results.run import Run
@@ -99,7 +99,7 @@ def _look(trainer: Trainer, before: Recording | None) -> Recording:
 
 @memoised
 def _train_group(group: Group) -> tuple[Recording, ...]:
-    return overflow.call(_train_here, group, tell=lambda so_far: publish((group, so_far)))
+    return processes.call(_train_here, group, tell=lambda so_far: publish((group, so_far)))
 
 
 def _train_here(group: Group, tell: Tell) -> tuple[Recording, ...]:

@@ -97,3 +97,16 @@ def test_every_preset_resolves_with_every_encoder(name, preset, monkeypatch):
                 name, replace(graph, task=task), chosen | {"preset": preset}
             )
             assert settings.encoder == chosen.get("encoder", settings.encoder)
+
+
+@pytest.mark.parametrize(("name", "encoder"), [("regcl", "gcn"), ("grace", "gat")])
+def test_a_seed_repeats_exactly_on_two_threads(name, encoder):
+    """On a graph that is large enough for torch to share its sums out."""
+    graph, threads = gclviz.load("generated:nodes=3000"), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        runs = [new_run(graph, name, small(name, encoder=encoder)) for _ in range(2)]
+        first, second = (finish(Trainer(run, record=False, score_start=False)) for run in runs)
+    finally:
+        torch.set_num_threads(threads)
+    assert np.array_equal(first.embeddings, second.embeddings)

@@ -47,9 +47,9 @@ def _warm_up(is_room: bool) -> None:
     with suppress(GclvizError):  # the page that needs it will say so
         UMAP_PROCESS.wait_until_ready()
     if is_room:
-        from gclviz.lessons import course, overflow, training
+        from gclviz.lessons import course, processes, training
 
-        overflow.open_processes()
+        processes.start()
         for groups in course.default_trainings():  # one at a time, so that visitors go between
             JOBS.submit(training.Training(groups), HOST).result()
 
