@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from playwright.sync_api import Locator
+
 from benchmarks.driver import PATIENCE_MS, Visitor, chromium, serve
 from benchmarks.measure import Case, Row, Target
 from gclviz.lessons.course import LESSONS
@@ -56,6 +58,16 @@ def _timed(visitor: Visitor, lesson: Lesson, step: Step, key: str) -> dict[str, 
     return times if step.trains else {"paint": times["paint"]}
 
 
+def _first_control(visitor: Visitor) -> tuple[Locator, str]:
+    """And the key that changes it."""
+    controls = visitor.page.locator(".st-key-learn-controls")
+    if not controls.get_by_role("slider").count():
+        return controls.get_by_role("radio").last, "Space"
+    slider = controls.get_by_role("slider").first
+    is_first = slider.input_value() == slider.get_attribute("min")
+    return slider, "ArrowRight" if is_first else "ArrowLeft"
+
+
 def timings() -> dict[str, float]:
     """Seconds, under names such as `race/seeds: slider to end`."""
     found: dict[str, float] = {}
@@ -65,13 +77,10 @@ def timings() -> dict[str, float]:
         course = [(lesson, step) for lesson in LESSONS.values() for step in lesson.steps]
         for number, (lesson, step) in enumerate(course):
             times = {"Next": _timed(visitor, lesson, step, "PageDown")} if number else {}
-            slider = visitor.page.locator(".st-key-learn-controls").get_by_role("slider").first
-            slider.focus()
-            is_first = slider.input_value() == slider.get_attribute("min")
-            times["slider"] = _timed(
-                visitor, lesson, step, f"Arrow{'Right' if is_first else 'Left'}"
-            )
-            slider.blur()
+            control, key = _first_control(visitor)
+            control.focus()
+            times["slider"] = _timed(visitor, lesson, step, key)
+            control.blur()
             for action, each in times.items():
                 found |= {f"{lesson.key}/{step.key}: {action} to {n}": s for n, s in each.items()}
     return found
