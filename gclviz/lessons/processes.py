@@ -3,6 +3,7 @@ whole class on one core, and its pages waiting."""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -40,6 +41,7 @@ def call[T](function: Callable[..., T], *args: Any, tell: Tell) -> T:
 
 
 def _prepare() -> None:
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))  # pages go first
+    with suppress(psutil.AccessDenied):  # pages go first, unless the server stands lower already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     tune_process()  # for the allocator: the rest comes with the environment
     torch.set_num_threads(1)
