@@ -64,8 +64,10 @@ def far_sums(h: Tensor, near: Pattern, tau: float, how: Summation = EXACT) -> Te
 @torch.no_grad()
 def first_far_sums(u: Tensor, v: Tensor, near: Pattern, tau: float, how: Summation) -> Tensor:
     """`far_sums` for u's anchors alone, which need no similarities within v. It is (N,)."""
-    within, across = (_Tiles(u[:, None], near, tau, how, others) for others in (None, v[:, None]))
-    return within.sums()[0].add_(across.sums()[0])
+    tiles = _Tiles(u[:, None], near, tau, how)
+    within = tiles.sums()[0]
+    tiles.use_columns(v[:, None])
+    return within.add_(tiles.sums()[0])
 
 
 def tile_side(device: torch.device) -> int:
@@ -73,30 +75,15 @@ def tile_side(device: torch.device) -> int:
     return TILE[device.type] // (2 if small else 1)
 
 
-def _scaled(h: Tensor, factor: float, dtype: torch.dtype | None) -> Tensor:
-    scaled, step = h.new_empty(h.shape, dtype=dtype or h.dtype), 8 * tile_side(h.device)
-    for part, place in zip(h.split(step), scaled.split(step), strict=True):
-        torch.mul(part, factor, out=place)  # in parts: the product is first made wide
-    return scaled
-
-
 class _Tiles:
-    """The matrix of exp(similarity / τ), with a row per view of each node, and near pairs at 0.
+    """The matrix of exp(similarity / τ), with a row per view of each node, and near pairs at 0."""
 
-    The columns are those of `others`, if it is given, and else of `h` again.
-    """
-
-    def __init__(
-        self, h: Tensor, near: Pattern, tau: float, how: Summation, others: Tensor | None = None
-    ) -> None:
-        nodes, self.views, width = h.shape
-        self.symmetric = how.sample is None and others is None
-        self.factor, self.dtype = (LOG2_E / tau) ** 0.5, h.dtype
-        self.rows = self.columns = _scaled(h, self.factor, how.dtype).view(-1, width)
-        if not self.symmetric:
-            columns = h if others is None else others
-            columns = columns if how.sample is None else columns[how.sample]
-            self.columns = _scaled(columns, self.factor, how.dtype).view(-1, width)
+    def __init__(self, h: Tensor, near: Pattern, tau: float, how: Summation) -> None:
+        nodes, self.views, _ = h.shape
+        self.how, self.factor, self.dtype = how, (LOG2_E / tau) ** 0.5, h.dtype
+        self.rows = self.columns = self._scaled(h)
+        if how.sample is not None:
+            self.use_columns(h)
         self.scale = len(self.rows) / len(self.columns)  # how many nodes a column stands for
         row, col = near.row, near.col
         if how.sample is not None:
@@ -112,6 +99,20 @@ class _Tiles:
         self.across = -(-len(self.columns) // (self.wide * self.views))
         self._masks = self._by_tile(row, col)
         self._weights = how.discount and self._by_cluster(how.discount, how.sample)
+
+    @property
+    def symmetric(self) -> bool:
+        return self.columns is self.rows
+
+    def use_columns(self, h: Tensor) -> None:
+        """Compare the rows with `h`, or with its sample. The same pairs stay near."""
+        self.columns = self._scaled(h if self.how.sample is None else h[self.how.sample])
+
+    def _scaled(self, h: Tensor) -> Tensor:
+        scaled, step = h.new_empty(h.shape, dtype=self.how.dtype), 8 * tile_side(h.device)
+        for part, place in zip(h.split(step), scaled.split(step), strict=True):
+            torch.mul(part, self.factor, out=place)  # in parts: the product is first made wide
+        return scaled.flatten(0, 1)
 
     def _by_tile(self, row: Tensor, col: Tensor) -> tuple[Tensor, ...]:
         """Each tile's near pairs, as places in the flattened tile."""

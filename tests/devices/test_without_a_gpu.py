@@ -53,7 +53,7 @@ class Copies(TorchFunctionMode):
 
 
 # benchmarks/README.md says what each is. DCI's are `one_hot` checking its input, on a CPU only.
-WAITS = {"regcl": 1, "regcl sampled": 4, "gca": 2, "gae": 2, "deepwalk": 2, "grade": 13, "dci": 2}
+WAITS = {"regcl": 1, "regcl sampled": 3, "gca": 2, "gae": 2, "deepwalk": 2, "grade": 13, "dci": 2}
 WAITS |= {"cluster-regcl": WAITS["regcl"], "auto": 1, "gcc": 15}
 PRETRAINED = [case for case, (_, m, _) in TRAININGS.items() if "training" in METHODS[m].groups]
 
