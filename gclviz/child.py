@@ -13,7 +13,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
+
+import psutil
 
 from gclviz.errors import GclvizError
 
@@ -72,6 +75,12 @@ class Child:
             )
             _send(self._prepare, self._process.stdin)
         return self._process
+
+
+def give_way(niceness: int) -> None:
+    """For a child's `prepare`, so that pages go first. It may already stand lower."""
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
 
 
 def _send(message: Any, pipe: IO[bytes] | None) -> None:

@@ -7,9 +7,8 @@ process. In a child, neither can stall or kill the dashboard.
 import warnings
 
 import numpy as np
-import psutil
 
-from gclviz.child import Child
+from gclviz.child import Child, give_way
 
 
 def embed(
@@ -39,7 +38,7 @@ def _fit(
 
 def _compile() -> None:
     """By fitting rings, which take no time but the compiler's."""
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    give_way(19)
     warnings.simplefilter("ignore")
     for size in (32, 1100):  # umap-learn has other kernels above 1,024 points
         neighbours = (np.arange(size)[:, None] + np.arange(5)) % size

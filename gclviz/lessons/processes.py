@@ -3,14 +3,12 @@ whole class on one core, and its pages waiting."""
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-import psutil
 import torch
 
-from gclviz.child import Child, Tell
+from gclviz.child import Child, Tell, give_way
 from gclviz.jobs.scheduler import THREADS
 from gclviz.process import tune_process
 
@@ -41,7 +39,6 @@ def call[T](function: Callable[..., T], *args: Any, tell: Tell) -> T:
 
 
 def _prepare() -> None:
-    with suppress(psutil.AccessDenied):  # pages go first, unless the server stands lower already
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    give_way(10)
     tune_process()  # for the allocator: the rest comes with the environment
     torch.set_num_threads(1)
