@@ -20,6 +20,12 @@ RESOURCES = _PACKAGE if (_PACKAGE / "pages").is_dir() else _PACKAGE.parent
 ASSETS = RESOURCES / "assets"
 
 
+@cache
+def asset_text(*names: str) -> str:
+    """These files of assets/, one after the other."""
+    return "".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
+
+
 def home() -> Path:
     """`$GCLVIZ_HOME`, or the platform's user data folder."""
     return _home(os.environ.get("GCLVIZ_HOME"))

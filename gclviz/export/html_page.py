@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from gclviz.figures.style import Figure, to_json
-from gclviz.files import ASSETS, plotly_script
+from gclviz.files import asset_text, plotly_script
 
 
 def heading(words: str, level: int = 2) -> str:
@@ -32,12 +32,8 @@ def figures(specs: Iterable[Figure]) -> str:
     return f'<section class="figures">{"".join(places)}</section>'
 
 
-def _assets(*names: str) -> str:
-    return "".join((ASSETS / name).read_text("utf-8") for name in names)
-
-
 def page(title: str, parts: Iterable[str]) -> str:
-    style, bridge = _assets("chart.css", "report.css"), _assets("edge_layer.js", "chart.js")
+    style, bridge = asset_text("chart.css", "report.css"), asset_text("edge_layer.js", "chart.js")
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">

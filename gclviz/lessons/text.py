@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gclviz.errors import GclvizError
-from gclviz.files import ASSETS, home
+from gclviz.files import asset_text, home
 from gclviz.settings import suggest
 
 PARTS = ("title", "text", "predict", "reveal")
@@ -29,7 +29,7 @@ def folder() -> Path:
 
 @cache
 def built_in(lesson: str) -> Text:
-    table = tomllib.loads((ASSETS / "lessons" / f"{lesson}.toml").read_text(encoding="utf-8"))
+    table = tomllib.loads(asset_text(f"lessons/{lesson}.toml"))
     return Text(table.pop("title"), table)
 
 

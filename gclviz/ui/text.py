@@ -9,13 +9,13 @@ from functools import cache
 import streamlit as st
 
 from gclviz.errors import GclvizError
-from gclviz.files import ASSETS
+from gclviz.files import asset_text
 from gclviz.settings import SPECS
 
 
 @cache
 def terms() -> dict[str, str]:
-    own = tomllib.loads((ASSETS / "terms.toml").read_text(encoding="utf-8"))
+    own = tomllib.loads(asset_text("terms.toml"))
     return {name: spec.help for name, spec in SPECS.items()} | own
 
 

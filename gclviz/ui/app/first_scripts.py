@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from gclviz.files import ASSETS
+from gclviz.files import asset_text
 from gclviz.ui.state.navigation import PAGES
 
 _SCRIPTS = ("history.js", "load_plotly.js")
@@ -28,7 +28,7 @@ class WithFirstScripts(BaseHTTPMiddleware):
         if not answer.headers.get("content-type", "").startswith("text/html"):
             return answer
         page = b"".join([part async for part in cast(AsyncIterable[bytes], answer.body_iterator)])
-        scripts = b"".join((ASSETS / name).read_bytes() for name in _SCRIPTS)
+        scripts = asset_text(*_SCRIPTS).encode()
         whole = Response(page.replace(b"</head>", b"<script>%b</script></head>" % scripts, 1))
         del answer.headers["content-length"]
         whole.status_code, whole.raw_headers = (

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from gclviz.files import ASSETS
+from gclviz.files import asset_text
 from gclviz.lessons.course import LESSONS
 from gclviz.lessons.step import SEED, Lesson, Step, Values, call
 from gclviz.lessons.text import text_of
@@ -20,7 +20,7 @@ from gclviz.ui.widgets.scripts import script
 @cache
 def _style(presenting: bool) -> str:
     names = ["learn.css", "present.css"] if presenting else ["learn.css"]
-    return f"<style>{''.join((ASSETS / n).read_text(encoding='utf-8') for n in names)}</style>"
+    return f"<style>{asset_text(*names)}</style>"
 
 
 def _move(lesson: str, number: int = 1) -> None:

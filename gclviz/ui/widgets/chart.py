@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from gclviz.figures.style import Figure, to_json
-from gclviz.files import ASSETS
+from gclviz.files import asset_text
 from gclviz.ui.state import following, params
 from gclviz.ui.widgets import chart_files
 
@@ -18,10 +18,9 @@ OnPick = Callable[[list[int]], None]
 
 @cache
 def _bridge() -> Any:
-    parts = "edge_layer.js", "chart.js", "follow.js", "save.js", "save.css"
-    *scripts, style = ((ASSETS / name).read_text(encoding="utf-8") for name in parts)
+    script = asset_text("edge_layer.js", "chart.js", "follow.js", "save.js")
     return st.components.v2.component(
-        "gclviz_chart", js="".join(scripts), css=style, isolate_styles=False
+        "gclviz_chart", js=script, css=asset_text("save.css"), isolate_styles=False
     )
 
 

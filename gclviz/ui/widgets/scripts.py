@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from gclviz.files import ASSETS
+from gclviz.files import asset_text
 
 
 @cache
 def _component(name: str) -> Any:
-    script = (ASSETS / f"{name}.js").read_text(encoding="utf-8")
+    script = asset_text(f"{name}.js")
     hidden = f".st-key-script-{name} {{ display: none; }}"
     return st.components.v2.component(f"gclviz_{name}", js=script, css=hidden, isolate_styles=False)
 
