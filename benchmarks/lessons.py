@@ -58,7 +58,7 @@ def _timed(visitor: Visitor, lesson: Lesson, step: Step, key: str) -> dict[str, 
     return times if step.trains else {"paint": times["paint"]}
 
 
-def _first_control(visitor: Visitor) -> tuple[Locator, str]:
+def first_control(visitor: Visitor) -> tuple[Locator, str]:
     """And the key that changes it."""
     controls = visitor.page.locator(".st-key-learn-controls")
     if not controls.get_by_role("slider").count():
@@ -77,7 +77,7 @@ def timings() -> dict[str, float]:
         course = [(lesson, step) for lesson in LESSONS.values() for step in lesson.steps]
         for number, (lesson, step) in enumerate(course):
             times = {"Next": _timed(visitor, lesson, step, "PageDown")} if number else {}
-            control, key = _first_control(visitor)
+            control, key = first_control(visitor)
             control.focus()
             times["slider"] = _timed(visitor, lesson, step, key)
             control.blur()

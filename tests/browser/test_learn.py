@@ -3,6 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from benchmarks.driver import PATIENCE_MS
+from benchmarks.lessons import first_control
 from gclviz.lessons.course import LESSONS
 
 _OVERFLOW = """() => {
@@ -43,16 +44,6 @@ def query(visitor):
     return {name: value for name, (value,) in parse_qs(urlsplit(visitor.page.url).query).items()}
 
 
-def move_a_control(page):
-    controls = page.locator(".st-key-learn-controls")
-    if not controls.get_by_role("slider").count():
-        controls.get_by_role("radio").last.click()
-        return
-    slider = controls.get_by_role("slider").first
-    is_first = slider.input_value() == slider.get_attribute("min")
-    slider.press("ArrowRight" if is_first else "ArrowLeft")
-
-
 def test_every_step_answers_its_control_and_fits_a_projector(visit):
     visitor = visit(reduced_motion="reduce")
     page = visitor.page
@@ -68,7 +59,8 @@ def test_every_step_answers_its_control_and_fits_a_projector(visit):
             page.get_by_text("Reveal", exact=True).click()
 
             before = equation(visitor).text_content()
-            move_a_control(page)
+            control, key = first_control(visitor)
+            control.press(key)
             expect(equation(visitor)).not_to_have_text(before, timeout=PATIENCE_MS)
             finish(visitor, chart)
             reveal = page.locator('[data-testid="stExpanderDetails"]').inner_text()
