@@ -2,7 +2,7 @@
 // As a shape, plotly would convert and draw them again at each slider stop and each frame of a pan.
 
 const SVG = "http://www.w3.org/2000/svg";
-const LONG_PATH = 10_000; // letters, or about 400 edges
+const LONG_PATH = 10_000; // letters, or about 330 edges
 
 class EdgeLayer {
   constructor(plot) {
